@@ -1,0 +1,29 @@
+"""An ONNX dialect, optimiser and rewrite framework on xDSL."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .api.nms import nms
+    from .values.errors import XonnxError
+
+# Loaded on first use, so that each caller pays only for the imports it needs.
+_HOMES = {
+    "XonnxError": ".values.errors",
+    "nms": ".api.nms",
+}
+
+__all__ = ["XonnxError", "nms"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'xonnx' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_HOMES[name], __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

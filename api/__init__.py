@@ -1,0 +1,1 @@
+"""The public functions, re-exported at the package's root."""

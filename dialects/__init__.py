@@ -1,0 +1,1 @@
+"""The onnx and detection dialects of xDSL."""

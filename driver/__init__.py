@@ -1,0 +1,1 @@
+"""The rewrite framework: one worklist, rule sets and join-and-iterate."""

@@ -1,0 +1,1 @@
+"""Rewrite rules by topic, and the passes that select them."""

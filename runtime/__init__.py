@@ -1,0 +1,1 @@
+"""Lowering to Python, and tuned kernels."""

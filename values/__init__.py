@@ -1,0 +1,1 @@
+"""What is known of a value: tensors, symbolic sizes and facts."""
