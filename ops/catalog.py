@@ -1,0 +1,13 @@
+"""The built-in operators. A family's module is imported when a model first needs it."""
+
+from .registry import Registry
+
+# The most used come first. All definitions of one operator are in one module.
+FAMILIES = (
+    ".nms",
+)  # fmt: skip
+
+OPERATORS = Registry(modules=FAMILIES)
+shape_rule = OPERATORS.shape_rule
+kernel = OPERATORS.kernel
+declare = OPERATORS.declare

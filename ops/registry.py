@@ -1,0 +1,172 @@
+"""Where shape rules and kernels are registered, and how a node's arguments reach them.
+
+Both take a node's inputs by position, an omitted one as None, and its attributes by keyword,
+the schema's defaults filled in. They return one result or a tuple; a kernel's list is one sequence.
+
+- An attribute named like a positional parameter arrives there as a constant tensor, so one
+  function serves the versions in which `axes` is an attribute and those in which it is an input.
+- The keywords `version` (the schema's) and `outputs` (how many the node has) are given on request.
+- Attributes are ints, floats, strs, tuples of those, `Tensor`s, or a `Fact` for a type.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from threading import RLock
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..values.errors import UnsupportedError
+from ..values.fact import constant
+from ..values.tensor import Array, Tensor
+from . import schemas
+from .schemas import Schema
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+RENAMED_ATTRIBUTES = {("Pad", "value"): "constant_value", ("Pad", "paddings"): "pads"}
+"""Attributes that changed their name when they became inputs."""
+
+_ANY_KEYWORD = 0x08  # inspect.CO_VARKEYWORDS
+
+
+class Definition:
+    """A shape rule or a kernel, for the schema versions from `since` on."""
+
+    def __init__(self, function: Callable[..., Any], since: int, is_kernel: bool) -> None:
+        self.function, self.since, self.is_kernel = function, since, is_kernel
+        code = function.__code__
+        self.positional = code.co_varnames[: code.co_argcount]
+        self.keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+        self.takes_any_keyword = bool(code.co_flags & _ANY_KEYWORD)
+
+    def arguments(
+        self, kind: str, schema: Schema | None, attributes: Mapping[str, Any], outputs: int
+    ) -> tuple[dict[int, Any], dict[str, Any]]:
+        """The attributes that stand in for inputs, by position, and the keyword arguments."""
+        specs = schema.attributes if schema else {}
+        given = {name: spec.default for name, spec in specs.items() if spec.default is not None}
+        given.update(attributes)
+        inputs: dict[int, Any] = {}
+        keywords: dict[str, Any] = {}
+        for name, value in given.items():
+            parameter = RENAMED_ATTRIBUTES.get((kind, name), name)
+            if name in self.keywords:
+                keywords[name] = tuple(value) if isinstance(value, list) else value
+            elif parameter in self.positional and (name in specs or schema is None):
+                array = attribute_array(value, specs[name].type if specs else "")
+                inputs[self.positional.index(parameter)] = (
+                    array if self.is_kernel else constant(Tensor.of(array))
+                )
+            elif self.takes_any_keyword:
+                keywords[name] = tuple(value) if isinstance(value, list) else value
+            elif self.is_kernel and (schema is None or (name in specs and value != specs[name].default)):
+                raise UnsupportedError(f"the attribute {name} of {kind} is not supported")
+        if "version" in self.keywords:
+            keywords["version"] = schema.version if schema else 1
+        if "outputs" in self.keywords:
+            keywords["outputs"] = outputs
+        return inputs, keywords
+
+    def bind(
+        self, kind: str, schema: Schema | None, attributes: Mapping[str, Any], outputs: int
+    ) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
+        """A function from a node's inputs to its results, of which there may be more than `outputs`."""
+        inputs, keywords = self.arguments(kind, schema, attributes, outputs)
+        function = self.function
+
+        def call(operands: Sequence[Any]) -> tuple[Any, ...]:
+            result = function(*(with_inputs(operands, inputs) if inputs else operands), **keywords)
+            return result if type(result) is tuple else (result,)
+
+        return call
+
+
+def with_inputs(operands: Sequence[Any], inputs: Mapping[int, Any]) -> list[Any]:
+    """`operands` with `inputs` put at their positions, and None in any gap."""
+    merged = [*operands, *[None] * (max(inputs, default=-1) + 1 - len(operands))]
+    for index, value in inputs.items():
+        merged[index] = value
+    return merged
+
+
+def attribute_array(value: Any, type_name: str) -> Array:
+    if isinstance(value, Tensor):
+        return value.array
+    is_float = type_name.startswith("float") or (np.size(value) and np.asarray(value).dtype.kind == "f")
+    return np.asarray(value, np.float32 if is_float else np.int64)
+
+
+class Registry:
+    """Operator definitions by kind (see `schemas.kind_of`). Those it lacks come from its parents."""
+
+    def __init__(self, *parents: Registry, modules: Sequence[str] = ()) -> None:
+        self._parents = parents
+        self._modules = modules
+        self._loaded = 0
+        self._loading = RLock()
+        self._definitions: dict[tuple[str, bool], list[Definition]] = {}
+        self._schemas: dict[str, Schema] = {}
+        self._random: set[str] = set()
+
+    def shape_rule(self, *kinds: str, since: int = 1) -> Callable[[Function], Function]:
+        """Registers facts -> facts. It raises `InvalidModelError` for a node that can never run."""
+        return self._decorator(kinds, since, is_kernel=False)
+
+    def kernel(self, *kinds: str, since: int = 1, random: bool = False) -> Callable[[Function], Function]:
+        """Registers arrays -> arrays. It must not change its inputs. A `random` one is never folded."""
+        if random:
+            self._random.update(kinds)
+        return self._decorator(kinds, since, is_kernel=True)
+
+    def declare(self, schema: Schema) -> None:
+        """Gives the signature of an operator that the standard lacks, for defaults and verification."""
+        self._schemas[schema.kind] = schema
+
+    def _decorator(self, kinds: Sequence[str], since: int, is_kernel: bool) -> Callable[[Function], Function]:
+        def register(function: Function) -> Function:
+            for kind in kinds:
+                known = self._definitions.setdefault((kind, is_kernel), [])
+                known.append(Definition(function, since, is_kernel))
+                known.sort(key=lambda definition: -definition.since)
+            return function
+
+        return register
+
+    def _load(self, kind: str | None) -> None:
+        """Imports family modules in order until one defines `kind`: most models need only the first few."""
+        with self._loading:
+            while self._loaded < len(self._modules) and (kind, False) not in self._definitions:
+                import_module(self._modules[self._loaded], __package__)
+                self._loaded += 1
+
+    def _find(self, kind: str, version: int, is_kernel: bool) -> Definition | None:
+        self._load(kind)
+        for definition in self._definitions.get((kind, is_kernel), ()):
+            if definition.since <= version:
+                return definition
+        return next(filter(None, (parent._find(kind, version, is_kernel) for parent in self._parents)), None)
+
+    def find_shape_rule(self, kind: str, version: int) -> Definition | None:
+        return self._find(kind, version, is_kernel=False)
+
+    def find_kernel(self, kind: str, version: int) -> Definition | None:
+        return self._find(kind, version, is_kernel=True)
+
+    def is_random(self, kind: str) -> bool:
+        self._load(kind)
+        return kind in self._random or any(parent.is_random(kind) for parent in self._parents)
+
+    def schema(self, kind: str, opset: int) -> Schema | None:
+        if schemas.history(kind):
+            return schemas.standard_schema(kind, opset)
+        self._load(kind)
+        inherited = (parent.schema(kind, opset) for parent in self._parents)
+        return self._schemas.get(kind) or next(filter(None, inherited), None)
+
+    def kinds(self) -> list[str]:
+        self._load(None)
+        inherited = {kind for parent in self._parents for kind in parent.kinds()}
+        return sorted(inherited | {kind for kind, _ in self._definitions})

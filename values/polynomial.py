@@ -1,0 +1,262 @@
+"""The normal form of symbolic sizes: interned polynomials over atoms. `dim` has their algebra."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeAlias
+
+Dim: TypeAlias = "int | Expr"
+Bound: TypeAlias = int | float  # the only floats are the two infinities
+Monomial: TypeAlias = "tuple[Atom, ...]"
+
+MAX_SIZE = 2**31 - 1
+"""An axis whose size is unknown is taken to be no longer than this."""
+
+MAX_WEIGHT = 256
+"""An expression with more atoms than this is replaced by a fresh symbol with its bounds."""
+
+_serials = itertools.count()
+
+
+class Atom:
+    """A factor that is no sum or product: a symbol, or a function such as `min` of two `Dim`s."""
+
+    __slots__ = (
+        "args",
+        "at_most",
+        "hi",
+        "interned",
+        "is_size",
+        "kind",
+        "lo",
+        "name",
+        "provisional",
+        "serial",
+        "symbols",
+        "weight",
+    )
+
+    def __init__(self, kind: str, args: tuple[Dim, ...], lo: Bound, hi: Bound) -> None:
+        self.kind, self.args, self.lo, self.hi = kind, args, lo, hi
+        self.serial = next(_serials)
+        # An expression is interned in its youngest atom, so that no table outlives its symbols.
+        self.interned: dict[Any, Any] = {}
+        inner = [arg for arg in args if isinstance(arg, Expr)]
+        self.symbols: tuple[Atom, ...] = _union([arg.symbols for arg in inner]) if args else (self,)
+        self.weight: int = 1 + sum(arg.weight for arg in inner)
+        self.provisional: bool = any(arg.provisional for arg in inner)
+        self.name: str | None = None
+        self.at_most: Expr | None = None
+        self.is_size = True
+
+    @property
+    def expr(self) -> Expr:
+        return _intern((((self,), 1),), 0)
+
+
+class Expr:
+    """A polynomial that is no plain int. Equal ones are one object, so `==` means "provably equal".
+
+    It has no order and no truth value: `dim.equal` and `dim.at_most` also answer "unknown".
+    """
+
+    __slots__ = ("atom", "constant", "hi", "lo", "provisional", "symbols", "terms", "weight")
+
+    def __init__(self, terms: tuple[tuple[Monomial, int], ...], constant: int) -> None:
+        self.terms, self.constant = terms, constant
+        atoms = [atom for monomial, _ in terms for atom in monomial]
+        # Set where the whole expression is one atom.
+        self.atom: Atom | None = atoms[0] if len(atoms) == 1 and terms[0][1] == 1 and not constant else None
+        self.symbols: tuple[Atom, ...] = _union([atom.symbols for atom in atoms])
+        self.weight: int = sum(atom.weight for atom in atoms)
+        self.provisional: bool = any(atom.provisional for atom in atoms)
+        self.lo: Bound = constant
+        self.hi: Bound = constant
+        for monomial, coefficient in terms:
+            lo = hi = coefficient
+            for atom in monomial:
+                lo, hi = interval_product(lo, hi, atom.lo, atom.hi)
+            self.lo += lo
+            self.hi += hi
+        self.lo, self.hi = _tame(self.lo, self.hi)
+
+    def __add__(self, other: Dim) -> Dim:
+        if not isinstance(other, Expr):
+            return _intern(self.terms, self.constant + int(other))
+        terms = dict(self.terms)
+        for monomial, coefficient in other.terms:
+            terms[monomial] = terms.get(monomial, 0) + coefficient
+        return from_terms(terms, self.constant + other.constant)
+
+    def __mul__(self, other: Dim) -> Dim:
+        if not isinstance(other, Expr):
+            factor = int(other)
+            if factor in (0, 1):
+                return self if factor else 0
+            return _intern(tuple((m, c * factor) for m, c in self.terms), self.constant * factor)
+        terms: dict[Monomial, int] = {}
+        for left, a in terms_of(self).items():
+            for right, b in terms_of(other).items():
+                monomial = tuple(sorted(left + right, key=_serial))
+                terms[monomial] = terms.get(monomial, 0) + a * b
+        return from_terms(terms, terms.pop((), 0))
+
+    def __radd__(self, other: Dim) -> Dim:
+        return self + other
+
+    def __rmul__(self, other: Dim) -> Dim:
+        return self * other
+
+    def __neg__(self) -> Dim:
+        return self * -1
+
+    def __sub__(self, other: Dim) -> Dim:
+        return 0 if self is other else self + -other
+
+    def __rsub__(self, other: Dim) -> Dim:
+        return -self + other
+
+    def __floordiv__(self, other: Dim) -> Dim:
+        return _algebra().floor_div(self, other)
+
+    def __rfloordiv__(self, other: Dim) -> Dim:
+        return _algebra().floor_div(other, self)
+
+    def __mod__(self, other: Dim) -> Dim:
+        return _algebra().mod(self, other)
+
+    def __rmod__(self, other: Dim) -> Dim:
+        return _algebra().mod(other, self)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(f"the symbolic size {self} has no truth value")
+
+    def __repr__(self) -> str:
+        return render(self, lambda symbol: symbol.name or "?")
+
+
+def _algebra() -> Any:
+    from . import dim
+
+    return dim
+
+
+def symbol(
+    name: str | None = None,
+    lo: Bound = 0,
+    hi: Bound = MAX_SIZE,
+    *,
+    at_most: Dim | None = None,
+    is_size: bool = True,
+    provisional: bool = False,
+) -> Expr:
+    """A new unknown, distinct from all others whatever its name.
+
+    `is_size` is false for an integer read from data, on which arithmetic may overflow.
+    """
+    atom = Atom("symbol", (), lo, hi if at_most is None else min(hi, bounds(at_most)[1]))
+    atom.name, atom.is_size, atom.provisional = name, is_size, provisional
+    if isinstance(at_most, Expr) and not at_most.provisional:
+        atom.at_most = at_most
+    return atom.expr
+
+
+def function(kind: str, a: Dim, b: Dim, lo: Bound, hi: Bound) -> Dim:
+    """The atom `kind(a, b)`, of which at least one argument is symbolic."""
+    if lo == hi:
+        return int(lo)
+    table = _union([arg.symbols for arg in (a, b) if isinstance(arg, Expr)])[-1].interned
+    if (kind, a, b) not in table:
+        table[kind, a, b] = Atom(kind, (a, b), lo, hi)
+    return table[kind, a, b].expr
+
+
+def bounds(dim: Dim) -> tuple[Bound, Bound]:
+    return (dim.lo, dim.hi) if isinstance(dim, Expr) else (dim, dim)
+
+
+def terms_of(dim: Dim) -> dict[Monomial, int]:
+    """Coefficients by monomial; the constant's monomial is empty."""
+    terms, constant = (dict(dim.terms), dim.constant) if isinstance(dim, Expr) else ({}, dim)
+    if constant:
+        terms[()] = constant
+    return terms
+
+
+def from_terms(terms: dict[Monomial, int], constant: int) -> Dim:
+    kept = [term for term in terms.items() if term[1]]
+    if len(kept) > 1:
+        kept.sort(key=lambda term: monomial_order(term[0]))
+    return _intern(tuple(kept), constant) if kept else constant
+
+
+def monomial_order(monomial: Monomial) -> tuple[int, list[int]]:
+    """Higher degrees first, then older atoms. Multiplication keeps this order."""
+    return -len(monomial), [atom.serial for atom in monomial]
+
+
+def interval_product(a_lo: Bound, a_hi: Bound, b_lo: Bound, b_hi: Bound) -> tuple[Bound, Bound]:
+    corners = [a * b if a and b else 0 for a in (a_lo, a_hi) for b in (b_lo, b_hi)]
+    return _tame(min(corners), max(corners))
+
+
+def _tame(lo: Bound, hi: Bound) -> tuple[Bound, Bound]:
+    """Widens huge bounds, which could not be added to an infinity."""
+    huge = 1 << 200
+    return (-math.inf if lo < -huge else min(lo, huge)), (math.inf if hi > huge else max(hi, -huge))
+
+
+def _serial(atom: Atom) -> int:
+    return atom.serial
+
+
+def _union(groups: list[tuple[Atom, ...]]) -> tuple[Atom, ...]:
+    if len(groups) == 1:
+        return groups[0]
+    return tuple(sorted({atom for group in groups for atom in group}, key=_serial))
+
+
+def _intern(terms: tuple[tuple[Monomial, int], ...], constant: int) -> Expr:
+    youngest = terms[0][0][-1] if len(terms) == 1 else max((term[0][-1] for term in terms), key=_serial)
+    found = youngest.interned.get((terms, constant))
+    if found is None:
+        found = Expr(terms, constant)
+        if found.weight > MAX_WEIGHT:
+            is_size = all(atom.is_size for atom in found.symbols)
+            return symbol(None, found.lo, found.hi, is_size=is_size, provisional=True)
+        youngest.interned[terms, constant] = found
+    return found
+
+
+def render(dim: Dim, name_of: Callable[[Atom], str]) -> str:
+    """`dim` as text such as `batch*(seq + 1)//2`, with the given names for its symbols."""
+    if not isinstance(dim, Expr):
+        return str(dim)
+
+    def operand(arg: Dim) -> str:
+        plain = not isinstance(arg, Expr) or (arg.atom is not None and arg.atom.kind not in _INFIX)
+        return render(arg, name_of) if plain else f"({render(arg, name_of)})"
+
+    def factor(atom: Atom, alone: bool) -> str:
+        if atom.kind == "symbol":
+            name = name_of(atom)
+            # An exporter's name may itself be a formula, such as "past + 1".
+            return name if dim.atom is atom or name == "?" or name.isidentifier() else f"({name})"
+        if atom.kind in _INFIX:
+            text = _INFIX[atom.kind].join(map(operand, atom.args))
+            return text if alone else f"({text})"
+        return f"{atom.kind}({', '.join(render(arg, name_of) for arg in atom.args)})"
+
+    text = ""
+    for monomial, coefficient in terms_of(dim).items():
+        factors = [factor(atom, alone=len(monomial) == 1 and coefficient == 1) for atom in monomial]
+        if abs(coefficient) != 1 or not monomial:
+            factors.insert(0, str(abs(coefficient)))
+        sign = (" - " if coefficient < 0 else " + ") if text else "-" * (coefficient < 0)
+        text += sign + "*".join(factors)
+    return text
+
+
+_INFIX = {"div": "//", "mod": "%"}
