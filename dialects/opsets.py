@@ -1,0 +1,78 @@
+"""Which version of an operator an operation means."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from xdsl.dialects.builtin import DictionaryAttr
+from xdsl.ir import Operation
+
+from ..ops import schemas
+from ..ops.catalog import OPERATORS
+from ..ops.registry import Registry
+from ..ops.schemas import Schema
+from .attributes import decode, encode
+from .operations import OnnxOp
+
+OPSETS = "onnx.opsets"  # on a module or a local function: versions by domain, in the file's order
+
+# onnx-mlir's text states no opset. Its plain names mean these opsets, but for a few operators.
+UNVERSIONED_OPSETS = {"": 22, "ai.onnx.ml": 2, "ai.onnx.preview": 1, "ai.onnx.preview.training": 1}
+_UNVERSIONED_EXCEPTIONS = {
+    "Attention": 24,
+    "CastLike": 19,
+    "ConstantOfShape": 20,
+    "DequantizeLinear": 19,
+    "GlobalLpPool": 2,
+    "QLinearMatMul": 10,
+    "QuantizeLinear": 19,
+}
+
+
+class Opsets:
+    """The opsets in force in one function. `versions` is None for text that states none."""
+
+    def __init__(self, versions: Mapping[str, int] | None, registry: Registry = OPERATORS) -> None:
+        self.versions = versions and {("" if d == "ai.onnx" else d): v for d, v in versions.items()}
+        self.registry = registry
+        self._schemas: dict[tuple[str, int | None], Schema | None] = {}
+
+    @staticmethod
+    def around(op: Operation | None, registry: Registry = OPERATORS) -> Opsets:
+        while op is not None:
+            if (versions := stated_opsets(op)) is not None:
+                return Opsets(versions, registry)
+            op = op.parent_op()
+        return Opsets(None, registry)
+
+    def schema_of(self, op: OnnxOp) -> Schema | None:
+        return self.schema(op.kind, op.pinned_version)
+
+    def schema(self, kind: str, pinned_version: int | None = None) -> Schema | None:
+        """None for an operator that these opsets lack, or whose meaning in them is newer than we know."""
+        key = (kind, pinned_version)
+        if key not in self._schemas:
+            self._schemas[key] = self._select(kind, pinned_version)
+        return self._schemas[key]
+
+    def _select(self, kind: str, pinned_version: int | None) -> Schema | None:
+        history = schemas.history(kind)
+        if not history or pinned_version is not None:
+            return self.registry.schema(kind, pinned_version or 1)
+        domain = history[0].domain
+        if self.versions is None:
+            version = _UNVERSIONED_EXCEPTIONS.get(kind, UNVERSIONED_OPSETS[domain])
+            return schemas.standard_schema(kind, version) or history[0]
+        version = self.versions.get(domain, 0)
+        return schemas.standard_schema(kind, version) if version <= schemas.newest_opsets()[domain] else None
+
+
+def stated_opsets(op: Operation) -> dict[str, int] | None:
+    stated = op.attributes.get(OPSETS)
+    if not isinstance(stated, DictionaryAttr):
+        return None
+    return {domain: decode(version) for domain, version in stated.data.items()}
+
+
+def state_opsets(op: Operation, versions: Mapping[str, int]) -> None:
+    op.attributes[OPSETS] = DictionaryAttr({domain: encode(version) for domain, version in versions.items()})
