@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .api.detection import Detections, decode_boxes, padded_nms, postprocess
     from .api.nms import nms
     from .values.errors import XonnxError
 
@@ -13,9 +14,13 @@ if TYPE_CHECKING:
 _HOMES = {
     "XonnxError": ".values.errors",
     "nms": ".api.nms",
+    "Detections": ".api.detection",
+    "decode_boxes": ".api.detection",
+    "padded_nms": ".api.detection",
+    "postprocess": ".api.detection",
 }
 
-__all__ = ["XonnxError", "nms"]
+__all__ = ["Detections", "XonnxError", "decode_boxes", "nms", "padded_nms", "postprocess"]
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ from .registry import Registry
 # The most used come first. All definitions of one operator are in one module.
 FAMILIES = (
     ".nms",
+    ".detection",
 )  # fmt: skip
 
 OPERATORS = Registry(modules=FAMILIES)

@@ -1,5 +1,6 @@
 """Checking and converting the arrays and numbers given to the detection kernels."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,16 @@ from numpy.typing import NDArray
 
 from ..values.errors import InputError
 
-__all__ = ["Floats", "Integers", "as_array", "as_floats", "as_integer", "as_iou_threshold", "as_real"]
+__all__ = [
+    "Floats",
+    "Integers",
+    "as_array",
+    "as_floats",
+    "as_integer",
+    "as_iou_threshold",
+    "as_real",
+    "one_of",
+]
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
@@ -58,3 +68,9 @@ def as_iou_threshold(value: Any) -> float:
     if not 0 <= threshold <= 1:
         raise InputError(f"iou_threshold must be between 0 and 1, not {threshold}")
     return threshold
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value

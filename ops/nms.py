@@ -4,11 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..values.errors import InputError
+from ..values.dim import MAX_SIZE, Dim, bounds, fresh, maximum, minimum
+from ..values.dtypes import I64
+from ..values.errors import InputError, InvalidModelError
+from ..values.fact import Fact, tensor
+from .catalog import kernel, shape_rule
 from .detection_arguments import Floats, Integers, as_floats, as_integer, as_iou_threshold, as_real
+from .detection_facts import boxes_and_scores, known_number, verifying
 from .detection_greedy import corners_of, ranked, suppress
 
-__all__ = ["nms_arguments", "select_rows"]
+__all__ = ["nms_arguments", "non_max_suppression", "select_rows"]
 
 
 def nms_arguments(
@@ -51,3 +56,41 @@ def select_rows(
             )
             rows.append(np.stack([np.full_like(kept, image), np.full_like(kept, label), kept], 1))
     return np.concatenate(rows)
+
+
+@shape_rule("NonMaxSuppression")
+def non_max_suppression_shape(
+    boxes: Fact,
+    scores: Fact,
+    max_output: Fact | None = None,
+    iou_threshold: Fact | None = None,
+    score_threshold: Fact | None = None,
+    *,
+    center_point_box: int = 0,
+) -> Fact:
+    if center_point_box not in (0, 1):
+        raise InvalidModelError(f"center_point_box must be 0 or 1, not {center_point_box}")
+    images, classes, count = boxes_and_scores(boxes, scores, classes_last=False)
+    limit: Dim = 0
+    if max_output is not None:
+        limit = count if max_output.item is None else minimum(maximum(max_output.item, 0), count)
+    with verifying():
+        as_iou_threshold(known_number("iou_threshold", iou_threshold, 0.0))
+    most = images * classes * limit
+    largest = max(bounds(size)[1] for size in (images, classes, count))
+    rows = fresh(0, min(bounds(most)[1], MAX_SIZE), at_most=most)
+    return tensor(I64, (rows, 3), (0, max(min(largest, MAX_SIZE) - 1, 0)))
+
+
+@kernel("NonMaxSuppression")
+def non_max_suppression(
+    boxes: Any,
+    scores: Any,
+    max_output: Any = None,
+    iou_threshold: Any = None,
+    score_threshold: Any = None,
+    *,
+    center_point_box: int = 0,
+) -> Integers:
+    arguments = nms_arguments(boxes, scores, max_output, iou_threshold, score_threshold)
+    return select_rows(*arguments, bool(center_point_box))

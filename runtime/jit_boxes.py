@@ -1,22 +1,15 @@
 """Reading one box: decoding it against its anchor, and putting its corners in order."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ..ops.detection_decode import BoxCoder
 from .jit_compiler import inlined
 
-__all__ = ["Coder", "corners_of", "decode", "stored"]
+__all__ = ["corners_of", "decode", "stored"]
 
 _f32, _f64 = np.float32, np.float64
-
-
-class Coder(NamedTuple):
-    """`ops.detection_decode.BoxCoder`, for compiled code."""
-
-    numbers: Any  # float32: four scales, the largest log size, and the window's four sides
-    double: bool
-    corner_anchors: bool
 
 
 @inlined
@@ -41,7 +34,7 @@ def _clamp(value: Any, low: Any, high: Any) -> Any:
 
 
 @inlined
-def _decode_axis(encoding: Any, anchor: Any, coder: Coder, axis: int) -> Any:
+def _decode_axis(encoding: Any, anchor: Any, coder: BoxCoder, axis: int) -> Any:
     numbers = coder.numbers
     center, size = anchor[axis], anchor[axis + 2]
     if coder.corner_anchors:
@@ -60,7 +53,7 @@ def _decode_axis(encoding: Any, anchor: Any, coder: Coder, axis: int) -> Any:
 
 
 @inlined
-def decode(encoding: Any, anchor: Any, coder: Coder) -> Any:
+def decode(encoding: Any, anchor: Any, coder: BoxCoder) -> Any:
     top, bottom = _decode_axis(encoding, anchor, coder, np.int64(0))
     left, right = _decode_axis(encoding, anchor, coder, np.int64(1))
     return top, left, bottom, right

@@ -13,7 +13,7 @@ from .jit_vectors import FIELDS, LANES, block_suppresses
 
 __all__ = ["Kept", "admit", "clear", "new_kept"]
 
-_CROWD = 128  # boxes of one group at which a grid starts to pay
+_CROWD = 256  # boxes of one group at which a grid starts to pay
 _GROWTH = 3  # the grid is laid again whenever the boxes have multiplied by this
 _BOXES_PER_CELL = 6
 _EXTENT_SAMPLES = 32
@@ -140,7 +140,7 @@ def _reach(low: Any, high: Any, longest: float, share: float) -> tuple[float, fl
 
 
 @inlined
-def _grid_suppresses(kept: Kept, box: Any, threshold: Any) -> bool:
+def _neighbors_suppress(kept: Kept, own: int, box: Any, threshold: Any) -> bool:
     state = kept.state[0]
     # The margin covers float32 rounding. Near underflow nothing does, and any overlap may count.
     share = threshold * 0.999 if threshold * box[4] > 1e-30 else 0.0
@@ -151,7 +151,8 @@ def _grid_suppresses(kept: Kept, box: Any, threshold: Any) -> bool:
     first_row = _cell(top, state.top, state.row_scale, state.side)
     for row in range(first_row, _cell(bottom, state.top, state.row_scale, state.side) + 1):
         for column in range(first_column, last_column + 1):
-            if _bin_suppresses(kept, row * state.side + column, box, threshold):
+            cell = row * state.side + column
+            if cell != own and _bin_suppresses(kept, cell, box, threshold):
                 return True
     return False
 
@@ -165,14 +166,18 @@ def admit(kept: Kept, corners: Any, group: int, threshold: Any) -> bool:
     if not (height > 0 and 0 < area < np.inf):
         return True  # Its IoU with any box is 0 or NaN.
     state, box = kept.state[0], (top, left, bottom, right, area, np.float32(group))
-    if _grid_suppresses(kept, box, threshold) if state.side else _bin_suppresses(kept, group, box, threshold):
+    own = _bin_of(state, top, left) if state.side else group
+    if _bin_suppresses(kept, own, box, threshold):
+        return False
+    if state.side and _neighbors_suppress(kept, own, box, threshold):
         return False
 
     for field in range(FIELDS):
         kept.boxes[state.boxes, field] = box[field]
-    _file(kept, state.boxes, _bin_of(state, top, left) if state.side else group)
+    _file(kept, state.boxes, own)
     state.boxes += 1
     state.tallest, state.widest = max(state.tallest, height), max(state.widest, width)
-    if state.boxes == state.next_layout if state.side else kept.bins[group, 1] == _CROWD:
+    crowded = state.boxes == state.next_layout if state.side else kept.bins[group, 1] == _CROWD
+    if crowded and 3 * state.boxes < 2 * len(kept.boxes):  # near the limit, a new grid would not pay
         _lay_grid(kept)
     return True

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numba.core.types import boolean, float32, float64, int64
 
-from .jit_boxes import Coder
+from ..ops.detection_decode import BoxCoder
 from .jit_compiler import entry_point, given
-from .jit_ranking import last_key, new_layout, position_of
+from .jit_ranking import any_reaches, last_key, new_layout, position_of
 from .jit_walk import Rules, Source, new_workspace, walk
 
 __all__ = ["nms"]
@@ -31,11 +31,13 @@ def nms(
     last = last_key(filtered, score_threshold, no)
     rules = Rules(count, np.int64(1), no, limit, limit, np.float32(iou_threshold), last)
     layout, space = new_layout(np.int64(1), count, no, no), new_workspace(rules)
-    no_anchors, no_coder = boxes[0, :0], Coder(boxes[0, 0], no, no)
+    no_anchors, no_coder = boxes[0, :0], BoxCoder(boxes[0, 0], no, no)
 
     rows, total = np.empty((min((stop - start) * limit, max(limit, 4096)), 3), np.int64), 0
     for pair in range(start, stop):
         image, label = divmod(pair, classes)
+        if not any_reaches(scores[image, label], layout, last):
+            continue
         source = Source(boxes[image], no_anchors, no_coder, centered, yes)
         found = walk(scores[image, label], layout, source, rules, space)
         if total + found > len(rows):

@@ -14,6 +14,7 @@ from .jit_vectors import SPAN, not_below
 __all__ = [
     "Band",
     "Layout",
+    "any_reaches",
     "collect",
     "key_of",
     "last_key",
@@ -133,6 +134,56 @@ def _drop_worse_half(band: Band, count: int) -> tuple[int, Any]:
     return left, pivot
 
 
+@inlined
+def _first_span(scores: Any, masks: Any) -> tuple[int, int]:
+    """Its start and column. It starts before the scores do, so that the others start on cache lines."""
+    start = -np.int64(scores.ctypes.data // _u64(4) % _u64(16)) if scores.size >= SPAN else 0
+    return start, start % masks.size if masks.size else 0
+
+
+@inlined
+def _next_span(scores: Any, masks: Any, start: int, column: int, floor: Any) -> tuple[int, int, Any]:
+    """Skip the spans in which no score reaches `floor`: most of them, so these loops are kept tight.
+
+    Returns the start of the span it stops at, the column of the one after, and the mask.
+    """
+    last_full, columns = scores.size - SPAN, masks.size
+    if start < 0:
+        mask = not_below(scores, 0, floor) << _u64(-start)
+        if columns:
+            mask, column = mask & masks[column], (column + SPAN) % columns
+        if mask:
+            return start, column, mask
+        start += SPAN
+    if columns:
+        advance = np.int64(np.uint32(SPAN) % np.uint32(columns))
+        while start <= last_full:
+            mask = not_below(scores, start, floor) & masks[_u64(column)]
+            column += advance - (columns if column + advance >= columns else 0)
+            if mask:
+                return start, column, mask
+            start += SPAN
+    while start <= last_full:
+        mask = not_below(scores, start, floor)
+        if mask:
+            return start, column, mask
+        start += SPAN
+    if start == scores.size:
+        return start, column, _u64(0)
+    if start:
+        mask = not_below(scores, last_full, floor) >> _u64(start - last_full)
+    else:
+        mask = (_u64(1) << _u64(scores.size)) - _u64(1)
+    return start, column, mask & masks[column] if columns else mask
+
+
+@inlined
+def any_reaches(scores: Any, layout: Layout, last: Any) -> bool:
+    """False only if no key is at most `last`."""
+    start, column = _first_span(scores, layout.masks)
+    return _next_span(scores, layout.masks, start, column, score_of(last))[2] != 0
+
+
 @step
 def collect(scores: Any, layout: Layout, first: Any, last: Any, band: Band) -> tuple[int, Any]:
     """Gather the keys from `first` to `last`, lowering `last` whenever the band fills up.
@@ -140,22 +191,13 @@ def collect(scores: Any, layout: Layout, first: Any, last: Any, band: Band) -> t
     Returns their number and the final `last`.
     """
     keys, floor = band.keys, score_of(last)
-    columns, rows, masked = np.uint32(layout.columns), _u64(layout.rows), layout.masks.size > 0
-    count, column, advance = 0, 0, SPAN % layout.columns
-    for start in range(0, scores.size, SPAN):
-        if start + SPAN <= scores.size:
-            mask = not_below(scores, start, floor)
-        elif start:
-            mask = not_below(scores, scores.size - SPAN, floor) >> _u64(start + SPAN - scores.size)
-        else:
-            mask = (_u64(1) << _u64(scores.size)) - _u64(1)
-        if masked:
-            mask &= layout.masks[_u64(column)]
-            column += advance - (layout.columns if column + advance >= layout.columns else 0)
-        if not mask:
-            continue
+    columns, rows = np.uint32(layout.columns), _u64(layout.rows)
+    count = np.int64(0)
+    start, column = _first_span(scores, layout.masks)
+    while start < scores.size:
+        start, column, mask = _next_span(scores, layout.masks, start, column, floor)
         while mask:
-            at = position = _u64(start) + _u64(_trailing_zeros(mask))
+            at = position = _u64(start + np.int64(_trailing_zeros(mask)))
             mask &= mask - _u64(1)
             if layout.by_column:
                 row = _u64(np.uint32(at) // columns)
@@ -167,6 +209,7 @@ def collect(scores: Any, layout: Layout, first: Any, last: Any, band: Band) -> t
             count, last = _drop_worse_half(band, count)
             # Along the rows, a later score that only ties with the last one comes after it.
             floor = score_of(last if layout.by_column else last - (_LOW + _u64(1)))
+        start += SPAN
     return count, last
 
 

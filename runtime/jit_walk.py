@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit_boxes import Coder, corners_of, decode, stored
+from ..ops.detection_decode import BoxCoder
+from .jit_boxes import corners_of, decode, stored
 from .jit_compiler import allocating, inlined, step
 from .jit_kept import Kept, admit, clear, new_kept
 from .jit_ranking import Band, Layout, collect, new_band, position_of, sort_next_run
@@ -19,7 +20,7 @@ class Source(NamedTuple):
 
     boxes: Any
     anchors: Any
-    coder: Coder
+    coder: BoxCoder
     centered: bool
     reorder: bool
 
@@ -103,7 +104,7 @@ def _visit(band: Band, count: int, source: Source, rules: Rules, space: Workspac
 
 @allocating
 def walk(scores: Any, layout: Layout, source: Source, rules: Rules, space: Workspace) -> int:
-    """Fill `space.chosen`, and return how many there are. The caller clears `space.visited`."""
+    """Fill `space.chosen`, and return how many there are."""
     band, first, found = space.band, np.uint64(0), np.int64(0)
     count, last = collect(scores, layout, first, rules.last_key, band)
     if count == 0:
@@ -111,6 +112,8 @@ def walk(scores: Any, layout: Layout, source: Source, rules: Rules, space: Works
     clear(space.kept, space.tally.size)
     for group in range(space.tally.size):
         space.tally[group] = 0
+    for box in range(space.visited.size):
+        space.visited[box] = False
     while True:
         found = _visit(band, count, source, rules, space, found)
         if found == rules.limit or last == rules.last_key:

@@ -1,0 +1,105 @@
+"""The fast kernels of NonMaxSuppression and the detection operators. Their first call imports Numba."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from ..ops.detection_arguments import Floats, Integers
+from ..ops.detection_decode import BoxCoder, decode
+from ..ops.detection_greedy import soft_suppress
+from ..ops.detection_kernels import Engine, Kernels, kernels_on
+from ..ops.detection_selection import Candidates, Detections, Selection, no_detections, select
+from .nms import MOST_SCORES, tuned_nms
+from .tuning import available_threads, compiled, in_parts
+
+__all__ = ["TUNED", "tuned_kernels"]
+
+_MOST_CLASSES = 2**24  # a kept box holds its class as a float32
+_SCORES_PER_DECODED_BOX = 200  # in time
+_NO_ANCHORS, _NO_NUMBERS = np.empty((1, 0, 4), np.float32), np.empty(0, np.float32)
+
+
+def _select(threads: int, candidates: Candidates, how: Selection) -> Detections:
+    boxes, scores, classes_last, background, centered, anchors, coder = candidates
+    images, count = boxes.shape[:2]
+    classes = scores.shape[2 if classes_last else 1] - background
+    if not (images and count and classes and how.class_limit):
+        return no_detections(images, how.size)
+    if scores.size > MOST_SCORES * images or classes >= _MOST_CLASSES:
+        return select(candidates, how)
+    if how.sigma:
+        return select(candidates, how, compiled("soften") or soft_suppress)
+    if (kernel := compiled("detect")) is None:
+        return select(candidates, how)
+
+    found, convention, class_limit = (
+        no_detections(images, how.size),
+        how.convention,
+        min(how.class_limit, count),
+    )
+    flags = (
+        classes_last,
+        background,
+        centered,
+        coder is not None and coder.double,
+        coder is not None and coder.corner_anchors,
+        how.class_blind,
+        how.score_threshold is not None,
+        convention.keeps_equal_score,
+        convention.reorders_corners,
+    )
+    run = partial(
+        kernel,
+        boxes,
+        scores,
+        _NO_ANCHORS if anchors is None else anchors,
+        _NO_NUMBERS if coder is None else coder.numbers,
+        flags,
+        class_limit if how.class_blind else min(how.size, class_limit * classes),
+        class_limit,
+        how.iou_threshold,
+        how.score_threshold or 0.0,
+        *found,
+    )
+    in_parts(run, images, scores.size, threads)
+    return found
+
+
+def _decode(threads: int, encodings: Floats, anchors: Floats, coder: BoxCoder) -> Floats:
+    if (kernel := compiled("decode")) is None:
+        return decode(encodings, anchors, coder)
+    images, count = encodings.shape[:2]
+    boxes = np.empty((images, count, 4), np.float32)
+    run = partial(kernel, encodings, anchors, coder.numbers, coder.double, coder.corner_anchors, boxes)
+    in_parts(run, images, images * count * _SCORES_PER_DECODED_BOX, threads)
+    return boxes
+
+
+@lru_cache(maxsize=16)
+def tuned_kernels(threads: int) -> Kernels:
+    return kernels_on(Engine(partial(_select, threads), partial(_decode, threads)))
+
+
+_THREADS = available_threads()
+
+
+def non_max_suppression(
+    boxes: Any,
+    scores: Any,
+    max_output: Any = None,
+    iou_threshold: Any = None,
+    score_threshold: Any = None,
+    *,
+    center_point_box: int = 0,
+) -> Integers:
+    return tuned_nms(
+        boxes, scores, max_output, iou_threshold, score_threshold, bool(center_point_box), _THREADS
+    )
+
+
+TUNED: dict[tuple[str, str], Callable[..., Any]] = {
+    ("", "NonMaxSuppression"): non_max_suppression,
+    **{("detection", name): kernel for name, kernel in vars(tuned_kernels(_THREADS)).items()},
+}
