@@ -4,6 +4,25 @@ from .registry import Registry
 
 # The most used come first. All definitions of one operator are in one module.
 FAMILIES = (
+    ".arithmetic",
+    ".sizes",
+    ".reshape",
+    ".layout",
+    ".gather",
+    ".casts",
+    ".slicing",
+    ".matmul",
+    ".activations",
+    ".logic",
+    ".generators",
+    ".reductions",
+    ".softmax",
+    ".padding",
+    ".scatter",
+    ".selection",
+    ".cumulative",
+    ".shuffles",
+    ".randomness",
     ".nms",
     ".detection",
 )  # fmt: skip

@@ -1,0 +1,86 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..values import dim
+from ..values.dim import Dim
+from ..values.errors import InvalidModelError
+from ..values.fact import Fact, tensor
+from ..values.tensor import Array
+from .catalog import kernel, shape_rule
+from .checks import broadcast_onto, broadcast_shapes, check_rank, same_size
+from .precision import like, widened
+
+__all__ = ["matrix_product", "product_sizes"]
+
+
+def product_sizes(a: Sequence[Dim], b: Sequence[Dim]) -> tuple[Dim, ...]:
+    """The shape of MatMul's result."""
+    if not a or not b:
+        raise InvalidModelError("a matrix product needs operands of rank 1 or more")
+    same_size(a[-1], b[-2] if len(b) > 1 else b[0], "the inner sizes")
+    return (*broadcast_shapes(a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
+
+
+def matrix_product(a: Array, b: Array) -> Array:
+    if a.ndim > 2 and b.ndim == 2:  # one call to BLAS, not one for each matrix
+        rows = a.reshape(math.prod(a.shape[:-1]), a.shape[-1])
+        return (rows @ b).reshape(*a.shape[:-1], b.shape[1])
+    return np.asarray(a @ b)
+
+
+@shape_rule("MatMul")
+def matmul_shape(a: Fact, b: Fact) -> Fact:
+    return tensor(a.dtype or b.dtype, product_sizes(a.dims, b.dims))
+
+
+@kernel("MatMul")
+def matmul(a: Array, b: Array) -> Array:
+    return like(matrix_product(widened(a), widened(b)), a)
+
+
+def _matrix_sizes(x: Fact, name: str, transposed: int) -> Sequence[Dim]:
+    if name == "A" and x.shape is not None and x.rank == 1:  # onnxruntime takes it for a row
+        sizes = (1, *x.shape)
+    else:
+        check_rank(name, x, 2)
+        sizes = x.shape or (dim.fresh(), dim.fresh())
+    return sizes[::-1] if transposed else sizes
+
+
+@shape_rule("Gemm", since=7)
+def gemm_shape(a: Fact, b: Fact, c: Fact | None = None, *, transA: int = 0, transB: int = 0) -> Fact:
+    left, right = _matrix_sizes(a, "A", transA), _matrix_sizes(b, "B", transB)
+    if a.shape is not None and b.shape is not None:
+        same_size(left[1], right[0], "the inner sizes")
+    sizes = [left[0], right[1]]
+    broadcast_onto(sizes, "C", c)
+    for axis, size in zip((1, 0), reversed(c.shape or ()) if c is not None else ()):
+        if dim.equal(size, 1) is False:
+            sizes[axis] = same_size(sizes[axis], size, "the sizes of C and the product")
+    return tensor(a.dtype or b.dtype, sizes)
+
+
+@kernel("Gemm", since=7)
+def gemm(
+    a: Array,
+    b: Array,
+    c: Array | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    transA: int = 0,
+    transB: int = 0,
+) -> Array:
+    left, right = np.atleast_2d(widened(a)), widened(b)
+    result = (left.T if transA else left) @ (right.T if transB else right)
+    if alpha != 1:
+        result = result * alpha
+    if c is not None and beta != 0:
+        result = result + np.broadcast_to(widened(c) if beta == 1 else widened(c) * beta, result.shape)
+    return like(result, a)

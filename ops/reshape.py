@@ -1,0 +1,221 @@
+"""Operators that change a shape and keep the elements in their order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..values import dim
+from ..values.dim import Dim, Expr
+from ..values.errors import InvalidModelError
+from ..values.fact import Fact, all_ints
+from ..values.tensor import Array
+from .catalog import kernel, shape_rule
+from .checks import as_size, check_rank, integers, known_ints, normalize_axes, normalize_axis, vector_items
+from .contents import either, reshaped
+
+__all__ = ["reshaped_sizes"]
+
+
+def reshaped_sizes(source: Sequence[Dim] | None, target: Sequence[Dim], allowzero: bool) -> tuple[Dim, ...]:
+    """The shape that a Reshape to `target` gives, where it succeeds."""
+    if target.count(-1) > 1 or any(dim.bounds(entry)[1] < -1 for entry in target):
+        raise InvalidModelError(f"the target {list(target)} may have one -1, and no other negative entry")
+    sizes = [_entry_size(source, target, axis, allowzero) for axis in range(len(target))]
+    open_axes = [axis for axis, size in enumerate(sizes) if size is None]
+    if source is not None and len(open_axes) <= 1:
+        total, rest = dim.product(source), dim.product(size for size in sizes if size is not None)
+        if open_axes:
+            sizes[open_axes[0]] = _remaining_size(source, target, open_axes[0], rest, allowzero)
+        elif total != rest and dim.assume_equal(*_without_common_factor(total, rest)) is None:
+            raise InvalidModelError(f"{total} elements do not fit the target {list(target)}")
+    return tuple(dim.fresh() if size is None else size for size in sizes)
+
+
+def _without_common_factor(a: Dim, b: Dim) -> tuple[Dim, Dim]:
+    factor = math.gcd(*(_content(size) for size in (a, b))) or 1
+    return a // factor, b // factor
+
+
+def _content(size: Dim) -> int:
+    return math.gcd(size.constant, *(c for _, c in size.terms)) if isinstance(size, Expr) else size
+
+
+def _entry_size(
+    source: Sequence[Dim] | None, target: Sequence[Dim], axis: int, allowzero: bool
+) -> Dim | None:
+    """The size on one axis, or None if only the number of elements could tell."""
+    entry = target[axis]
+    if not isinstance(entry, Expr):
+        if entry != 0 or allowzero:
+            return None if entry < 0 else entry
+        if source is not None and axis >= len(source):
+            raise InvalidModelError(f"the 0 at entry {axis} of the target has no size to copy")
+        return None if source is None else source[axis]
+    if entry.lo > 0 or (source is not None and axis < len(source) and entry == source[axis]):
+        return entry
+    if -1 not in target and dim.equal(entry, -1) is not False:
+        return None
+    if allowzero or dim.equal(entry, 0) is False:
+        return as_size(entry)
+    if source is None:
+        return None
+    if axis >= len(source) or all(_zero_is_harmless(source, target, axis, f) for f in _factors(entry)):
+        return as_size(entry)
+    return None
+
+
+def _factors(entry: Expr) -> list[Expr]:
+    """Expressions of which one is 0 whenever `entry` is."""
+    if len(entry.terms) == 1 and entry.constant == 0:
+        return [atom.expr for atom in entry.terms[0][0] if atom.lo <= 0]
+    return [entry]
+
+
+def _zero_is_harmless(source: Sequence[Dim], target: Sequence[Dim], axis: int, zero: Expr) -> bool:
+    """Whether, if `zero` is 0, the entry at `axis` copies a 0, the Reshape fails, or a second symbol is 0."""
+    if _vanishes(source[axis], zero) or _needs_two_zeros(zero):
+        return True
+    if not any(_vanishes(size, zero) for size in source):
+        return False
+    # The input is empty, so the Reshape fails if the result is not.
+    for index, entry in enumerate(target):
+        if entry == 0 or _vanishes(entry, zero):
+            if index >= len(source):
+                return True
+            entry = source[index]
+        if dim.bounds(entry)[0] < 0 or not _independently_nonzero(entry, zero):
+            return False
+    return True
+
+
+def _vanishes(size: Dim, zero: Expr) -> bool:
+    if zero.atom is not None and not zero.atom.args:
+        return dim.substitute(size, {zero.atom: 0}) == 0
+    return dim.exact_div(size, zero) is not None
+
+
+def _needs_two_zeros(size: Expr) -> bool:
+    """A sum such as past + new."""
+    alone = {m[0] for m, _ in size.terms if len(m) == 1 and not m[0].args}
+    never_cancels = all(c > 0 and all(atom.lo >= 0 for atom in m) for m, c in size.terms)
+    return len(alone) > 1 and size.constant == 0 and never_cancels
+
+
+def _independently_nonzero(size: Dim, other: Expr) -> bool:
+    """Whether `size` is 0 only on account of symbols that `other` lacks."""
+    if not isinstance(size, Expr):
+        return size != 0
+    return all(f.lo > 0 or set(f.symbols).isdisjoint(other.symbols) for f in _factors(size))
+
+
+def _remaining_size(
+    source: Sequence[Dim], target: Sequence[Dim], axis: int, rest: Dim, allowzero: bool
+) -> Dim | None:
+    """The one size that is still open, where the others multiply to `rest`."""
+    total, entry = dim.product(source), target[axis]
+    if entry == -1 and (rest == 0 or (isinstance(rest, int) and dim.equal(total % rest, 0) is False)):
+        if total != 0 and dim.equal(total, 0) is False:
+            raise InvalidModelError(f"{total} elements do not fit the target {list(target)}")
+        return None
+    if rest == 0:
+        return None
+    quotient = dim.floor_div(total, rest)
+    if isinstance(entry, Expr) and dim.bounds(rest)[0] <= 0:
+        # With another size 0, any entry would fit. One that has no size to copy is not 0.
+        copying = dim.product(e for index, e in enumerate(target[: len(source)]) if index != axis)
+        if allowzero or dim.equal(copying, 0) is not False:
+            return as_size(entry) if quotient == entry and _independently_nonzero(rest, entry) else None
+    return as_size(quotient)
+
+
+@shape_rule("Reshape", since=5)
+def reshape_shape(x: Fact, shape: Fact, *, allowzero: int = 0) -> Fact:
+    check_rank("the target", shape, 1)
+    return reshaped(x, reshaped_sizes(x.shape, vector_items(shape), bool(allowzero)))
+
+
+@kernel("Reshape", since=5)
+def reshape(x: Array, shape: Array, *, allowzero: int = 0) -> Array:
+    sizes = integers(shape)
+    if min(sizes, default=0) < -1:
+        raise InvalidModelError(f"the target {sizes} has an entry below -1")
+    if not allowzero and 0 in sizes:
+        sizes = [size or x.shape[axis] for axis, size in enumerate(sizes)]
+    return x.reshape(sizes)
+
+
+def _flattening_axis(axis: int, rank: int) -> int:
+    return axis if axis == rank else normalize_axis(axis, rank)
+
+
+@shape_rule("Flatten")
+def flatten_shape(x: Fact, *, axis: int = 1) -> Fact:
+    if x.shape is None:
+        return x.rearranged((1 if axis == 0 else dim.fresh(), dim.fresh()))
+    axis = _flattening_axis(axis, x.rank)
+    return reshaped(x, (dim.product(x.shape[:axis]), dim.product(x.shape[axis:])))
+
+
+@kernel("Flatten")
+def flatten(x: Array, *, axis: int = 1) -> Array:
+    axis = _flattening_axis(axis, x.ndim)
+    return x.reshape(math.prod(x.shape[:axis]), math.prod(x.shape[axis:]))
+
+
+@shape_rule("Squeeze")
+def squeeze_shape(x: Fact, axes: Fact | None = None) -> Fact:
+    sizes = x.dims
+    chosen = () if axes is None else known_ints(axes)
+    if chosen is None:
+        assert axes is not None
+        count = len(vector_items(axes))
+        if count > len(sizes):
+            raise InvalidModelError(f"{count} axes cannot be removed from rank {len(sizes)}")
+        kept = tuple(size for size in sizes if dim.equal(size, 1) is False)
+        return reshaped(x, kept if len(kept) == len(sizes) - count else _unknown(len(sizes) - count))
+    if not chosen:
+        if any(dim.equal(size, 1) is None for size in sizes):
+            return x.rearranged(None)
+        return reshaped(x, (size for size in sizes if size != 1))
+    removed = {normalize_axis(axis, len(sizes)) for axis in chosen}
+    for axis in removed:
+        if dim.assume_equal(sizes[axis], 1) is None:
+            raise InvalidModelError(f"axis {axis} has size {sizes[axis]}, so it cannot be squeezed")
+    return reshaped(x, (size for axis, size in enumerate(sizes) if axis not in removed))
+
+
+def _unknown(rank: int) -> list[Dim]:
+    return [dim.fresh() for _ in range(rank)]
+
+
+@kernel("Squeeze")
+def squeeze(x: Array, axes: Array | None = None) -> Array:
+    if axes is None or axes.size == 0:
+        return x.squeeze()
+    return x.squeeze(tuple({normalize_axis(axis, x.ndim) for axis in integers(axes)}))
+
+
+def _with_ones(sizes: Sequence[Dim], axes: Sequence[int]) -> list[Dim]:
+    result = list(sizes)
+    for axis in sorted(normalize_axes(axes, len(sizes) + len(axes))):
+        result.insert(axis, 1)
+    return result
+
+
+@shape_rule("Unsqueeze")
+def unsqueeze_shape(x: Fact, axes: Fact) -> Fact:
+    items = vector_items(axes)
+    if (chosen := all_ints(items)) is not None:
+        return reshaped(x, _with_ones(x.dims, chosen))
+    # Each size is 1, or comes from at most as many places to the left as there are new axes.
+    sizes: list[Dim] = [1] * (x.rank + len(items))
+    for axis, size in enumerate(x.dims):
+        for place in range(axis, axis + len(items) + 1):
+            sizes[place] = either(sizes[place], size)
+    return reshaped(x, sizes)
+
+
+@kernel("Unsqueeze")
+def unsqueeze(x: Array, axes: Array) -> Array:
+    return x.reshape(all_ints(_with_ones(x.shape, integers(axes))))
