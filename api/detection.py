@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from ..ops.detection_arguments import Floats, as_integer
-from ..ops.detection_kernels import UNSCALED, Kernels
+from ..ops.detection_arguments import Floats, as_integer, remembered
+from ..ops.detection_kernels import UNSCALED, Engine, Kernels, kernels_on
+from ..ops.detection_postprocess import postprocess_plan, run_postprocess
 from ..ops.detection_selection import Detections
-from ..runtime.detection_kernels import tuned_kernels
-from ..values.errors import InputError
+from ..runtime.detection_kernels import tuned_engine
 
 __all__ = ["Detections", "decode_boxes", "padded_nms", "postprocess"]
 
@@ -16,16 +16,14 @@ Quantization = tuple[float, int]
 """A scale and a zero point."""
 
 
+@remembered
+def _engine(threads: int) -> Engine:
+    return tuned_engine(as_integer("threads", threads, 1))
+
+
+@remembered
 def _kernels(threads: int) -> Kernels:
-    return tuned_kernels(as_integer("threads", threads, 1))
-
-
-def _scale_and_zero_point(name: str, quantization: Quantization | None) -> tuple[float | None, int]:
-    if quantization is None:
-        return None, 0
-    if not isinstance(quantization, tuple | list) or len(quantization) != 2:
-        raise InputError(f"{name}_quantization must be (scale, zero point), not {quantization!r}")
-    return quantization[0], quantization[1]
+    return kernels_on(_engine(threads))
 
 
 def padded_nms(
@@ -124,32 +122,21 @@ def postprocess(
     `precision` is "float64" under the "tflite" convention and "float32" under the others, unless given.
     As in TFLite, the result's classes and count are float32.
     """
-    encodings_scale, encodings_zero_point = _scale_and_zero_point("encodings", encodings_quantization)
-    scores_scale, scores_zero_point = _scale_and_zero_point("scores", scores_quantization)
-    anchors_scale, anchors_zero_point = _scale_and_zero_point("anchors", anchors_quantization)
-    return Detections._make(
-        _kernels(threads).postprocess(
-            encodings,
-            scores,
-            anchors,
-            max_detections=max_detections,
-            num_classes=num_classes,
-            iou_threshold=iou_threshold,
-            score_threshold=score_threshold,
-            use_regular_nms=use_regular_nms,
-            detections_per_class=detections_per_class,
-            max_classes_per_detection=max_classes_per_detection,
-            convention=convention,
-            scales=scales,
-            precision=precision or ("float64" if convention == "tflite" else "float32"),
-            anchor_format=anchor_format,
-            max_log_size=max_log_size,
-            clip=clip,
-            encodings_scale=encodings_scale,
-            encodings_zero_point=encodings_zero_point,
-            scores_scale=scores_scale,
-            scores_zero_point=scores_zero_point,
-            anchors_scale=anchors_scale,
-            anchors_zero_point=anchors_zero_point,
-        )
+    precision = precision or ("float64" if convention == "tflite" else "float32")
+    plan = postprocess_plan(
+        max_detections,
+        num_classes,
+        iou_threshold,
+        score_threshold,
+        use_regular_nms,
+        detections_per_class,
+        max_classes_per_detection,
+        convention,
+        scales,
+        precision,
+        anchor_format,
+        max_log_size,
+        clip,
     )
+    quantization = encodings_quantization, scores_quantization, anchors_quantization
+    return run_postprocess(_engine(threads).select, plan, encodings, scores, anchors, quantization)

@@ -1,6 +1,6 @@
 """The operators of the `detection` domain: their signatures and shape rules."""
 
-from typing import Any
+from typing import Any, cast
 
 from ..values.dim import MAX_SIZE, Dim, at_most, bounds
 from ..values.dtypes import F32, I8, I64, U8, DType
@@ -17,7 +17,8 @@ from .detection_facts import (
     same_size,
     verifying,
 )
-from .detection_kernels import NUMPY, UNSCALED, postprocess_selection
+from .detection_kernels import NUMPY, UNSCALED
+from .detection_postprocess import postprocess_plan
 from .detection_selection import selection
 from .schemas import AttributeSpec, Port, Schema
 
@@ -40,6 +41,17 @@ _DECODING = {
     "max_log_size": AttributeSpec("float"),
     "clip": AttributeSpec("floats"),
 }
+# With those of _DECODING, the arguments of `postprocess_plan`.
+_SELECTING = (
+    "max_detections",
+    "num_classes",
+    "iou_threshold",
+    "score_threshold",
+    "use_regular_nms",
+    "detections_per_class",
+    "max_classes_per_detection",
+    "convention",
+)
 
 
 def _results(counting: str) -> tuple[Port, ...]:
@@ -128,11 +140,6 @@ def _check_element(name: str, fact: Fact, scale: float | None = None) -> None:
         raise InvalidModelError(f"{name} has a scale, so it must be ui8 or i8, not {fact.dtype}")
 
 
-def _check_decoding(options: dict[str, Any]) -> None:
-    with verifying():
-        box_coder(*(options.get(name, spec.default) for name, spec in _DECODING.items()))
-
-
 def _detections(
     images: Dim, rows: int, most: int, classes: Dim, boxes: Dim, counting: DType
 ) -> tuple[Fact, ...]:
@@ -178,7 +185,8 @@ def nms_shape(
 
 @shape_rule("detection.decode_boxes")
 def decode_boxes_shape(encodings: Fact, anchors: Fact, **options: Any) -> Fact:
-    _check_decoding(options)
+    with verifying():
+        box_coder(*(cast("Any", options.get(name)) for name in _DECODING))
     _check_element("encodings", encodings)
     _check_element("anchors", anchors)
     return tensor(F32, (*encodings_and_anchors(encodings, anchors), 4))
@@ -187,7 +195,6 @@ def decode_boxes_shape(encodings: Fact, anchors: Fact, **options: Any) -> Fact:
 @shape_rule("detection.postprocess")
 def postprocess_shape(encodings: Fact, scores: Fact, anchors: Fact, **options: Any) -> tuple[Fact, ...]:
     _check_flags(options, "use_regular_nms")
-    _check_decoding(options)
     for name, fact in zip(_QUANTIZED, (encodings, scores, anchors)):
         _check_element(name, fact, options.get(f"{name}_scale"))
     images, count = encodings_and_anchors(encodings, anchors)
@@ -195,20 +202,10 @@ def postprocess_shape(encodings: Fact, scores: Fact, anchors: Fact, **options: A
     images = same_size("batch sizes differ", images, score_images, encodings=encodings, scores=scores)
     count = same_size("numbers of boxes differ", count, score_count, encodings=encodings, scores=scores)
     with verifying():
-        rows = as_integer("max_classes_per_detection", options["max_classes_per_detection"], 1)
-        size = postprocess_selection(
-            as_integer("max_detections", options.get("max_detections")),
-            options["use_regular_nms"],
-            options["detections_per_class"],
-            options["iou_threshold"],
-            options.get("score_threshold"),
-            options["convention"],
-        ).size
-        classes = (
-            as_integer("num_classes", options["num_classes"], 0) if "num_classes" in options else columns
-        )
+        how, _, classes, rows = postprocess_plan(*(options.get(name) for name in (*_SELECTING, *_DECODING)))
+    classes = columns if classes is None else classes
     if at_most(classes, columns) is False or at_most(columns, classes + 1) is False:
         raise InvalidModelError(
             f"scores are {scores}, but {classes} classes need {classes} or {classes + 1} columns"
         )
-    return _detections(images, size * rows, size, classes, count, F32)
+    return _detections(images, how.size * rows, how.size, classes, count, F32)

@@ -1,7 +1,8 @@
 """Checking and converting the arrays and numbers given to the detection kernels."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +18,13 @@ __all__ = [
     "as_iou_threshold",
     "as_real",
     "one_of",
+    "remembered",
 ]
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
+
+Check = TypeVar("Check", bound=Callable[..., Any])
 
 _FLOAT32 = np.dtype(np.float32)
 
@@ -74,3 +78,17 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def remembered(check: Check) -> Check:
+    """Caches a check of options, which can take as long as a small model's whole post-process."""
+    cached = lru_cache(maxsize=64, typed=True)(check)
+
+    @wraps(check)
+    def call(*options: Any) -> Any:
+        try:
+            return cached(*options)
+        except TypeError:  # lists and arrays cannot be keys
+            return check(*options)
+
+    return cast("Check", call)

@@ -1,13 +1,12 @@
 """Turning a detector's box encodings and anchors into corners."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..values.errors import InputError
-from .detection_arguments import Floats, as_array, as_floats, as_integer, as_real, one_of
+from .detection_arguments import Floats, as_array, as_floats, as_integer, as_real, one_of, remembered
 
 __all__ = ["BoxCoder", "box_coder", "check_encodings", "decode", "dequantize"]
 
@@ -27,6 +26,7 @@ def _four(name: str, values: Any) -> list[float]:
     return array.tolist()
 
 
+@remembered
 def box_coder(
     scales: Sequence[float],
     precision: str,
@@ -34,14 +34,6 @@ def box_coder(
     max_log_size: float | None,
     clip: Sequence[float] | None,
 ) -> BoxCoder:
-    options = scales, precision, anchor_format, max_log_size, clip
-    try:
-        return _remembered_coder(*options)
-    except TypeError:  # lists and arrays cannot be keys
-        return _checked_coder(*options)
-
-
-def _checked_coder(scales: Any, precision: Any, anchor_format: Any, max_log_size: Any, clip: Any) -> BoxCoder:
     divisors = _four("scales", scales)
     if not all(0 < abs(scale) < np.inf for scale in divisors):
         raise InputError(f"scales must be finite and not 0, but are {divisors}")
@@ -58,24 +50,20 @@ def _checked_coder(scales: Any, precision: Any, anchor_format: Any, max_log_size
     )
 
 
-# Checking the options takes as long as a small model's whole post-process.
-_remembered_coder = lru_cache(maxsize=64)(_checked_coder)
-
-
-def dequantize(name: str, value: Any, scale: float | None, zero_point: int) -> Floats:
-    """`(value - zero_point) * scale` for 8-bit integers. Floats stay as they are."""
-    if scale is None and type(value) is np.ndarray and value.dtype.kind == "f":
+def dequantize(name: str, value: Any, quantization: tuple[float, int] | None) -> Floats:
+    """`(value - zero point) * scale` for 8-bit integers. Floats stay as they are."""
+    if quantization is None:
+        if type(value) is np.ndarray and value.itemsize == 1 and value.dtype.kind in "iu":
+            raise InputError(f"{name} is {value.dtype}, so it needs a scale")
         return as_floats(name, value)
+    if not isinstance(quantization, tuple | list) or len(quantization) != 2:
+        raise InputError(f"the quantization of {name} must be (scale, zero point), not {quantization!r}")
     array = as_array(name, value)
-    if scale is None:
-        if array.dtype.kind in "iu" and array.itemsize == 1:
-            raise InputError(f"{name} is {array.dtype}, so it needs a scale")
-        return as_floats(name, array)
     if array.dtype.kind not in "iu" or array.itemsize != 1:
         raise InputError(f"{name} has a scale, so it must be uint8 or int8, not {array.dtype}")
     values = np.array(array, np.float32, order="C")
-    values -= np.float32(as_integer(f"the zero point of {name}", zero_point))
-    values *= np.float32(as_real(f"the scale of {name}", scale))
+    values -= np.float32(as_integer(f"the zero point of {name}", quantization[1]))
+    values *= np.float32(as_real(f"the scale of {name}", quantization[0]))
     return values
 
 

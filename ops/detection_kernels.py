@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..values.errors import InputError
-from .detection_arguments import Floats, as_floats, as_integer, one_of
-from .detection_classes import with_best_classes
-from .detection_decode import BoxCoder, box_coder, check_encodings, decode, dequantize
+from .detection_arguments import Floats, as_floats, one_of
+from .detection_decode import BoxCoder, box_coder, check_encodings, decode
+from .detection_postprocess import postprocess_plan, run_postprocess
 from .detection_selection import Candidates, Detections, Selection, select, selection
 
-__all__ = ["NUMPY", "UNSCALED", "Engine", "Kernels", "kernels_on", "postprocess_selection"]
+__all__ = ["NUMPY", "UNSCALED", "Engine", "Kernels", "kernels_on"]
 
 UNSCALED = (1.0, 1.0, 1.0, 1.0)
 
@@ -32,33 +32,11 @@ class Kernels:
     postprocess: Callable[..., Any]
 
 
-def postprocess_selection(
-    max_detections: int,
-    use_regular_nms: int,
-    detections_per_class: int,
-    iou_threshold: float,
-    score_threshold: float | None,
-    convention: str,
-) -> Selection:
-    per_class = as_integer("detections_per_class", detections_per_class, 0) if use_regular_nms else None
-    size = as_integer("max_detections", max_detections, 0)
-    return selection(size, per_class, iou_threshold, score_threshold, 0.0, not use_regular_nms, convention)
-
-
 def _in_class_order(found: Detections) -> Detections:
     unused = np.arange(found.scores.shape[1]) >= found.count[:, None]
     order = np.argsort(np.where(unused, np.iinfo(np.int64).max, found.classes), axis=1, kind="stable")
     at = np.arange(len(order))[:, None], order
     return Detections(found.boxes[at], found.classes[at], found.scores[at], found.count, found.indices[at])
-
-
-def _padded(found: Detections, size: int) -> Detections:
-    def pad(array: Any) -> Any:
-        return np.pad(array, [(0, size - array.shape[1] if axis == 1 else 0) for axis in range(array.ndim)])
-
-    return Detections(
-        pad(found.boxes), pad(found.classes), pad(found.scores), found.count, pad(found.indices)
-    )
 
 
 def kernels_on(engine: Engine) -> Kernels:
@@ -146,41 +124,27 @@ def kernels_on(engine: Engine) -> Kernels:
         anchors_scale: float | None = None,
         anchors_zero_point: int = 0,
     ) -> tuple[Any, ...]:
-        encodings = dequantize("encodings", encodings, encodings_scale, encodings_zero_point)
-        scores = dequantize("scores", scores, scores_scale, scores_zero_point)
-        anchors = check_encodings(
-            encodings, dequantize("anchors", anchors, anchors_scale, anchors_zero_point)
+        plan = postprocess_plan(
+            max_detections,
+            num_classes,
+            iou_threshold,
+            score_threshold,
+            use_regular_nms,
+            detections_per_class,
+            max_classes_per_detection,
+            convention,
+            scales,
+            precision,
+            anchor_format,
+            max_log_size,
+            clip,
         )
-        if scores.ndim != 3 or scores.shape[:2] != encodings.shape[:2]:
-            raise InputError(
-                "scores must be [batch, boxes, classes], with the batch and boxes of the encodings",
-                f"encodings: {list(encodings.shape)}",
-                f"scores: {list(scores.shape)}",
-            )
-        columns = scores.shape[2]
-        classes = columns if num_classes is None else as_integer("num_classes", num_classes, 0)
-        if columns - classes not in (0, 1):
-            raise InputError(
-                f"scores have {columns} columns, but {classes} classes need {classes} or {classes + 1}"
-            )
-        rows = as_integer("max_classes_per_detection", max_classes_per_detection, 1)
-        how = postprocess_selection(
-            max_detections, use_regular_nms, detections_per_class, iou_threshold, score_threshold, convention
+        quantization = (
+            None if encodings_scale is None else (encodings_scale, encodings_zero_point),
+            None if scores_scale is None else (scores_scale, scores_zero_point),
+            None if anchors_scale is None else (anchors_scale, anchors_zero_point),
         )
-        coder = box_coder(scales, precision, anchor_format, max_log_size, clip)
-        candidates = Candidates(encodings, scores, True, columns > classes, False, anchors, coder)
-        found = engine.select(candidates, how)
-        if rows > 1 and use_regular_nms:
-            found = _padded(found, how.size * rows)
-        elif rows > 1:
-            found = with_best_classes(found, candidates.by_class, rows, convention == "tflite")
-        return (
-            found.boxes,
-            found.classes.astype(np.float32),
-            found.scores,
-            found.count.astype(np.float32),
-            found.indices,
-        )
+        return tuple(run_postprocess(engine.select, plan, encodings, scores, anchors, quantization))
 
     return Kernels(nms, decode_boxes, postprocess)
 

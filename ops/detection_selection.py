@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..values.errors import InputError
-from .detection_arguments import Floats, Integers, as_integer, as_iou_threshold, as_real, one_of
+from .detection_arguments import Floats, Integers, as_integer, as_iou_threshold, as_real, one_of, remembered
 from .detection_decode import BoxCoder, decode
 from .detection_greedy import corners_of, ranked, soft_suppress, suppress
 
@@ -82,6 +82,7 @@ class Detections(NamedTuple):
     indices: Integers  # [batch, size], into the input's boxes
 
 
+@remembered
 def selection(
     max_output: int,
     max_per_class: int | None,

@@ -1,7 +1,7 @@
 """The fast kernels of NonMaxSuppression and the detection operators. Their first call imports Numba."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 from ..ops.detection_arguments import Floats, Integers
 from ..ops.detection_decode import BoxCoder, decode
 from ..ops.detection_greedy import soft_suppress
-from ..ops.detection_kernels import Engine, Kernels, kernels_on
+from ..ops.detection_kernels import Engine, kernels_on
 from ..ops.detection_selection import Candidates, Detections, Selection, no_detections, select
 from .nms import MOST_SCORES, tuned_nms
 from .tuning import available_threads, compiled, in_parts
 
-__all__ = ["TUNED", "tuned_kernels"]
+__all__ = ["TUNED", "tuned_engine"]
 
 _MOST_CLASSES = 2**24  # a kept box holds its class as a float32
 _SCORES_PER_DECODED_BOX = 200  # in time
@@ -39,7 +39,12 @@ def _select(threads: int, candidates: Candidates, how: Selection) -> Detections:
         how.convention,
         min(how.class_limit, count),
     )
-    flags = (
+    run = partial(
+        kernel,
+        boxes,
+        scores,
+        _NO_ANCHORS if anchors is None else anchors,
+        _NO_NUMBERS if coder is None else coder.numbers,
         classes_last,
         background,
         centered,
@@ -49,14 +54,6 @@ def _select(threads: int, candidates: Candidates, how: Selection) -> Detections:
         how.score_threshold is not None,
         convention.keeps_equal_score,
         convention.reorders_corners,
-    )
-    run = partial(
-        kernel,
-        boxes,
-        scores,
-        _NO_ANCHORS if anchors is None else anchors,
-        _NO_NUMBERS if coder is None else coder.numbers,
-        flags,
         class_limit if how.class_blind else min(how.size, class_limit * classes),
         class_limit,
         how.iou_threshold,
@@ -77,9 +74,8 @@ def _decode(threads: int, encodings: Floats, anchors: Floats, coder: BoxCoder) -
     return boxes
 
 
-@lru_cache(maxsize=16)
-def tuned_kernels(threads: int) -> Kernels:
-    return kernels_on(Engine(partial(_select, threads), partial(_decode, threads)))
+def tuned_engine(threads: int) -> Engine:
+    return Engine(partial(_select, threads), partial(_decode, threads))
 
 
 _THREADS = available_threads()
@@ -101,5 +97,5 @@ def non_max_suppression(
 
 TUNED: dict[tuple[str, str], Callable[..., Any]] = {
     ("", "NonMaxSuppression"): non_max_suppression,
-    **{("detection", name): kernel for name, kernel in vars(tuned_kernels(_THREADS)).items()},
+    **{("detection", name): kernel for name, kernel in vars(kernels_on(tuned_engine(_THREADS))).items()},
 }

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba.core.types import UniTuple, boolean, float32, float64, int64
+from numba.core.types import boolean, float32, float64, int64
 
 from ..ops.detection_decode import BoxCoder
 from .jit_compiler import entry_point, given, result
 from .jit_ranking import last_key, new_layout
-from .jit_walk import Rules, Source, box_at, new_workspace, pair_of, walk
+from .jit_walk import Rules, Source, begin_walk, box_at, finish_walk, new_workspace, pair_of
 
 __all__ = ["detect"]
 
@@ -16,7 +16,7 @@ __all__ = ["detect"]
 @entry_point(
     *[given(float32, 3)] * 3,
     given(float32, 1),
-    UniTuple(boolean, 9),
+    *[boolean] * 9,
     *[int64] * 2,
     *[float64] * 2,
     *[result(float32, 3), result(int64, 2), result(float32, 2), result(int64, 1), result(int64, 2)],
@@ -27,7 +27,15 @@ def detect(
     scores: Any,
     anchors: Any,
     coder_numbers: Any,
-    flags: Any,
+    classes_last: bool,
+    background: bool,
+    centered: bool,
+    double: bool,
+    corner_anchors: bool,
+    class_blind: bool,
+    filtered: bool,
+    inclusive: bool,
+    reorder: bool,
     limit: int,
     class_limit: int,
     iou_threshold: float,
@@ -41,8 +49,6 @@ def detect(
     stop: int,
 ) -> None:
     """Write the results of the images from `start` to `stop` over zeros. No size or limit may be 0."""
-    classes_last, background, centered, double, corner_anchors = flags[:5]
-    class_blind, filtered, inclusive, reorder = flags[5:]
     _, rows, columns = scores.shape
     count, classes = (rows, columns) if classes_last else (columns, rows)
     last = last_key(filtered, score_threshold, inclusive)
@@ -54,7 +60,10 @@ def detect(
     for image in range(start, stop):
         flat = scores[image].reshape(-1)
         source = Source(boxes[image], anchors[image if len(anchors) > 1 else 0], coder, centered, reorder)
-        found = found_count[image] = walk(flat, layout, source, rules, space)
+        found, rest = begin_walk(flat, layout, source, rules, space)
+        if rest:
+            found = finish_walk(flat, layout, source, rules, space, found, rest)
+        found_count[image] = found
         for at in range(found):
             box, label = pair_of(space.chosen[at], rules)
             corners = box_at(source, box)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .jit_compiler import allocating, inlined, step
-from .jit_vectors import FIELDS, LANES, block_suppresses
+from .jit_vectors import FIELDS, LANES, block_suppresses, store_lane
 
 __all__ = ["Kept", "admit", "clear", "new_kept"]
 
@@ -41,10 +41,11 @@ def _grid_side(boxes: int) -> int:
 def new_kept(limit: int, groups: int) -> Kept:
     bins = max(groups, _grid_side(limit) ** 2)
     blocks = min(bins, limit) + limit // LANES + 1
+    memory: Any = np.empty((blocks * FIELDS + 1) * LANES, np.float32)
     return Kept(
         np.empty(1, _STATE),
         np.empty((limit, FIELDS), np.float32),
-        np.empty(blocks * FIELDS * LANES, np.float32),
+        memory[-np.int64(memory.ctypes.data // np.uint64(4)) % LANES :],  # a vector to a cache line
         np.empty(blocks, np.int32),
         np.empty((bins, 2), np.int32),
     )
@@ -78,18 +79,15 @@ def _bin_of(state: Any, top: float, left: float) -> int:
 
 
 @inlined
-def _file(kept: Kept, index: int, target: int) -> None:
-    state, lane = kept.state[0], kept.bins[target, 1] & (LANES - 1)
+def _file(kept: Kept, box: Any, target: int) -> None:
+    state, entry = kept.state[0], np.uint64(target)
+    lane = kept.bins[entry, 1] & (LANES - 1)
     if lane == 0:
-        kept.older[state.blocks] = kept.bins[target, 0]
-        kept.bins[target, 0] = state.blocks
-        for offset in range(FIELDS * LANES):  # an empty box suppresses nothing
-            kept.blocks[np.uint64(state.blocks * FIELDS * LANES + offset)] = 0
+        kept.older[state.blocks] = kept.bins[entry, 0]
+        kept.bins[entry, 0] = state.blocks
         state.blocks += 1
-    kept.bins[target, 1] += 1
-    start = kept.bins[target, 0] * FIELDS * LANES + lane
-    for field in range(FIELDS):
-        kept.blocks[np.uint64(start + field * LANES)] = kept.boxes[index, field]
+    kept.bins[entry, 1] += 1
+    store_lane(kept.blocks, kept.bins[entry, 0], np.int32(lane), box)
 
 
 @step
@@ -114,7 +112,8 @@ def _lay_grid(kept: Kept) -> None:
     state.row_scale, state.column_scale = state.side / height, state.side / width
     _empty_bins(kept, state.side * state.side)
     for index in range(state.boxes):
-        _file(kept, index, _bin_of(state, kept.boxes[index, 0], kept.boxes[index, 1]))
+        row = kept.boxes[index]
+        _file(kept, (row[0], row[1], row[2], row[3], row[4], row[5]), _bin_of(state, row[0], row[1]))
 
 
 @inlined
@@ -174,7 +173,7 @@ def admit(kept: Kept, corners: Any, group: int, threshold: Any) -> bool:
 
     for field in range(FIELDS):
         kept.boxes[state.boxes, field] = box[field]
-    _file(kept, state.boxes, own)
+    _file(kept, box, own)
     state.boxes += 1
     state.tallest, state.widest = max(state.tallest, height), max(state.widest, width)
     crowded = state.boxes == state.next_layout if state.side else kept.bins[group, 1] == _CROWD

@@ -7,8 +7,8 @@ from numba.core.types import boolean, float32, float64, int64
 
 from ..ops.detection_decode import BoxCoder
 from .jit_compiler import entry_point, given
-from .jit_ranking import any_reaches, last_key, new_layout, position_of
-from .jit_walk import Rules, Source, new_workspace, walk
+from .jit_ranking import last_key, new_layout, position_of
+from .jit_walk import Rules, Source, begin_walk, finish_walk, new_workspace
 
 __all__ = ["nms"]
 
@@ -36,10 +36,10 @@ def nms(
     rows, total = np.empty((min((stop - start) * limit, max(limit, 4096)), 3), np.int64), 0
     for pair in range(start, stop):
         image, label = divmod(pair, classes)
-        if not any_reaches(scores[image, label], layout, last):
-            continue
         source = Source(boxes[image], no_anchors, no_coder, centered, yes)
-        found = walk(scores[image, label], layout, source, rules, space)
+        found, rest = begin_walk(scores[image, label], layout, source, rules, space)
+        if rest:
+            found = finish_walk(scores[image, label], layout, source, rules, space, found, rest)
         if total + found > len(rows):
             full, rows = rows, np.empty((min((stop - start) * limit, 4 * len(rows)), 3), np.int64)
             for row in range(total):

@@ -14,7 +14,6 @@ from .jit_vectors import SPAN, not_below
 __all__ = [
     "Band",
     "Layout",
-    "any_reaches",
     "collect",
     "key_of",
     "last_key",
@@ -175,13 +174,6 @@ def _next_span(scores: Any, masks: Any, start: int, column: int, floor: Any) -> 
     else:
         mask = (_u64(1) << _u64(scores.size)) - _u64(1)
     return start, column, mask & masks[column] if columns else mask
-
-
-@inlined
-def any_reaches(scores: Any, layout: Layout, last: Any) -> bool:
-    """False only if no key is at most `last`."""
-    start, column = _first_span(scores, layout.masks)
-    return _next_span(scores, layout.masks, start, column, score_of(last))[2] != 0
 
 
 @step

@@ -1,4 +1,4 @@
-"""The two inner loops of NMS as LLVM vector code, which LLVM splits to fit any processor."""
+"""The inner loops of NMS as LLVM vector code, which LLVM splits to fit any processor."""
 
 import sys
 from typing import Any
@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-__all__ = ["FIELDS", "LANES", "SPAN", "block_suppresses", "not_below"]
+__all__ = ["FIELDS", "LANES", "SPAN", "block_suppresses", "not_below", "store_lane"]
 
 SPAN = 64  # scores tested at once
 LANES = 16  # boxes in a block
@@ -16,9 +16,15 @@ FIELDS = 6  # a block holds a run of lanes for each of top, left, bottom, right,
 _vector_code: Any = intrinsic
 
 
-def _load(builder: Any, data: Any, offset: Any, width: int) -> Any:
-    pointer = builder.bitcast(builder.gep(data, [offset]), ir.VectorType(ir.FloatType(), width).as_pointer())
-    return builder.load(pointer, align=1)
+def _vector_at(builder: Any, data: Any, offset: Any, width: int) -> Any:
+    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(ir.FloatType(), width).as_pointer())
+
+
+def _fields(builder: Any, data: Any, block: Any) -> list[Any]:
+    start = builder.mul(block, block.type(FIELDS * LANES))
+    return [
+        _vector_at(builder, data, builder.add(start, block.type(i * LANES)), LANES) for i in range(FIELDS)
+    ]
 
 
 def _repeat(builder: Any, scalar: Any, width: int) -> Any:
@@ -34,7 +40,9 @@ def not_below(_typing: Any, scores: Any, offset: Any, floor: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         passed = builder.fcmp_unordered(
-            ">=", _load(builder, data, arguments[1], SPAN), _repeat(builder, arguments[2], SPAN)
+            ">=",
+            builder.load(_vector_at(builder, data, arguments[1], SPAN), align=1),
+            _repeat(builder, arguments[2], SPAN),
         )
         mask = builder.bitcast(passed, ir.IntType(SPAN))
         return mask if sys.byteorder == "little" else builder.bitreverse(mask)
@@ -48,9 +56,7 @@ def block_suppresses(_typing: Any, blocks: Any, block: Any, box: Any, threshold:
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        index = arguments[1].type
-        start = builder.mul(arguments[1], index(FIELDS * LANES))
-        kept = [_load(builder, data, builder.add(start, index(i * LANES)), LANES) for i in range(FIELDS)]
+        kept = [builder.load(field, align=1) for field in _fields(builder, data, arguments[1])]
         new = [_repeat(builder, builder.extract_value(arguments[2], i), LANES) for i in range(FIELDS)]
 
         def pick(relation: str, a: Any, b: Any) -> Any:
@@ -70,3 +76,26 @@ def block_suppresses(_typing: Any, blocks: Any, block: Any, box: Any, threshold:
         return builder.icmp_unsigned("!=", builder.bitcast(hits, mask), mask(0))
 
     return types.boolean(blocks, types.int64, types.UniTuple(types.float32, FIELDS), types.float32), emit
+
+
+@_vector_code
+def store_lane(_typing: Any, blocks: Any, block: Any, lane: Any, box: Any) -> Any:
+    """Put a box in a lane, and in each later lane an empty box, which suppresses nothing.
+
+    Whole vectors are stored, because the next load would have to wait for narrower stores.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        lanes, target = (
+            ir.VectorType(ir.IntType(32), LANES)(list(range(LANES))),
+            _repeat(builder, arguments[2], LANES),
+        )
+        earlier, own = (builder.icmp_signed(relation, lanes, target) for relation in ("<", "=="))
+        for i, field in enumerate(_fields(builder, data, arguments[1])):
+            new = _repeat(builder, builder.extract_value(arguments[3], i), LANES)
+            rest = builder.select(own, new, new.type(None))
+            builder.store(builder.select(earlier, builder.load(field, align=1), rest), field, align=1)
+        return context.get_dummy_value()
+
+    return types.none(blocks, types.int64, types.int32, types.UniTuple(types.float32, FIELDS)), emit

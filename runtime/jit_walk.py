@@ -10,7 +10,7 @@ from .jit_compiler import allocating, inlined, step
 from .jit_kept import Kept, admit, clear, new_kept
 from .jit_ranking import Band, Layout, collect, new_band, position_of, sort_next_run
 
-__all__ = ["Rules", "Source", "Workspace", "box_at", "new_workspace", "pair_of", "walk"]
+__all__ = ["Rules", "Source", "Workspace", "begin_walk", "box_at", "finish_walk", "new_workspace", "pair_of"]
 
 _BAND_GROWTH = 8
 
@@ -102,21 +102,39 @@ def _visit(band: Band, count: int, source: Source, rules: Rules, space: Workspac
     return found
 
 
-@allocating
-def walk(scores: Any, layout: Layout, source: Source, rules: Rules, space: Workspace) -> int:
-    """Fill `space.chosen`, and return how many there are."""
-    band, first, found = space.band, np.uint64(0), np.int64(0)
-    count, last = collect(scores, layout, first, rules.last_key, band)
+@inlined
+def _next_key(found: int, last: Any, rules: Rules) -> Any:
+    return np.uint64(0) if found == rules.limit or last == rules.last_key else last + np.uint64(1)
+
+
+@step
+def begin_walk(
+    scores: Any, layout: Layout, source: Source, rules: Rules, space: Workspace
+) -> tuple[int, Any]:
+    """Start to fill `space.chosen`. Returns how many there are, and the first key still to visit or 0.
+
+    One band is nearly always enough, so this part is spared the cost of being able to allocate.
+    """
+    count, last = collect(scores, layout, np.uint64(0), rules.last_key, space.band)
     if count == 0:
-        return 0
+        return 0, np.uint64(0)
     clear(space.kept, space.tally.size)
     for group in range(space.tally.size):
         space.tally[group] = 0
     for box in range(space.visited.size):
         space.visited[box] = False
-    while True:
-        found = _visit(band, count, source, rules, space, found)
-        if found == rules.limit or last == rules.last_key:
-            return found
+    found = _visit(space.band, count, source, rules, space, np.int64(0))
+    return found, _next_key(found, last, rules)
+
+
+@allocating
+def finish_walk(
+    scores: Any, layout: Layout, source: Source, rules: Rules, space: Workspace, found: int, first: Any
+) -> int:
+    band = space.band
+    while first:
         band = new_band(min(band.keys.size * _BAND_GROWTH, scores.size))
-        count, last = collect(scores, layout, last + np.uint64(1), rules.last_key, band)
+        count, last = collect(scores, layout, first, rules.last_key, band)
+        found = _visit(band, count, source, rules, space, found)
+        first = _next_key(found, last, rules)
+    return found

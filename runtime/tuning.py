@@ -32,8 +32,7 @@ def available_threads() -> int:
 
 def in_parts(run: Callable[[int, int], T], units: int, scores: int, threads: int) -> list[T]:
     """Call `run(start, stop)` over ranges that cover `units`, on as many threads as `scores` pay for."""
-    parts = min(threads, units, scores // _SCORES_PER_THREAD)
-    if parts <= 1:
+    if threads == 1 or (parts := min(threads, units, scores // _SCORES_PER_THREAD)) <= 1:
         return [run(0, units)]
     from concurrent.futures import ThreadPoolExecutor
 

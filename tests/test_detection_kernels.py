@@ -2,20 +2,19 @@
 
 import numpy as np
 import pytest
-from detection_peers import litert_nms, litert_postprocess, onnxruntime_nms, onnxruntime_postprocess
-
 import xonnx
+from detection_peers import litert_nms, litert_postprocess, onnxruntime_nms, onnxruntime_postprocess
 from xonnx.ops.catalog import OPERATORS
-from xonnx.ops.detection_kernels import NUMPY
+from xonnx.ops.detection_kernels import NUMPY, kernels_on
 from xonnx.ops.detection_selection import CONVENTIONS
 from xonnx.runtime import tuning
-from xonnx.runtime.detection_kernels import TUNED, tuned_kernels
+from xonnx.runtime.detection_kernels import TUNED, tuned_engine
 from xonnx.values.dim import symbol
 from xonnx.values.dtypes import F32, I64, U8
 from xonnx.values.errors import InputError, InvalidModelError
 from xonnx.values.fact import tensor
 
-FAST = tuned_kernels(1)
+FAST = kernels_on(tuned_engine(1))
 SCALES = (10.0, 10.0, 5.0, 5.0)
 both = pytest.mark.parametrize("kernels", [FAST, NUMPY], ids=["tuned", "numpy"])
 

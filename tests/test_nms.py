@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from detection_peers import onnxruntime_nms
-
 import xonnx
+from detection_peers import onnxruntime_nms
 from xonnx.ops.nms import non_max_suppression, non_max_suppression_shape
 from xonnx.runtime import tuning
 from xonnx.values.dim import at_most, bounds, symbol
