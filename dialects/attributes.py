@@ -14,6 +14,7 @@ from xdsl.irdl import irdl_attr_definition
 
 from ..values.errors import InvalidModelError
 from ..values.tensor import Tensor
+from .sparse import SparseTensor
 from .types import dtype_of, fact_of, tensor_parts
 
 if TYPE_CHECKING:
@@ -36,13 +37,46 @@ class TensorAttr(Data[Tensor], BuiltinAttribute):
             return parse_tensor(parser)
 
     def print_parameter(self, printer: Printer) -> None:
-        with printer.in_angle_brackets():
-            self.print_builtin(printer)
-
-    def print_builtin(self, printer: Printer) -> None:
         from .literals import print_tensor
 
-        print_tensor(printer, self.data)
+        with printer.in_angle_brackets():
+            print_tensor(printer, self.data)
+
+    def print_builtin(self, printer: Printer) -> None:
+        from .literals import print_tensor, survives_stock_xdsl
+
+        if survives_stock_xdsl(self.data):
+            print_tensor(printer, self.data)
+        else:
+            printer.print_string(f"#{self.name}")
+            self.print_parameter(printer)
+
+
+class SparseAttr(Data[SparseTensor]):
+    """MLIR's `sparse<indices, values> : type`. It decodes to the dense tensor."""
+
+    name = "onnx.sparse"
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> SparseTensor:
+        from .literals import parse_sparse
+
+        with parser.in_angle_brackets():
+            return parse_sparse(parser)
+
+    def print_parameter(self, printer: Printer) -> None:
+        from .literals import print_sparse
+
+        with printer.in_angle_brackets():
+            print_sparse(printer, self.data)
+
+
+@irdl_attr_definition
+class LayoutAttr(ParametrizedAttribute):
+    """onnx-mlir's tensor encoding. It is kept, and means nothing here."""
+
+    name = "onnx.layout"
+    entries: Attribute
 
 
 @irdl_attr_definition
@@ -65,6 +99,8 @@ def decode(attribute: Attribute) -> Any:
 def _decode(attribute: Attribute) -> Any:
     if isinstance(attribute, TensorAttr | StringAttr):
         return attribute.data
+    if isinstance(attribute, SparseAttr):
+        return attribute.data.dense() or attribute
     if isinstance(attribute, IntegerAttr):
         return int(bool(attribute.value.data)) if attribute.type == builtin.i1 else attribute.value.data
     if isinstance(attribute, FloatAttr):
@@ -82,6 +118,43 @@ def _decode(attribute: Attribute) -> Any:
         dtype = dtype_of(attribute)
         return dtype.code if dtype else fact_of(attribute, shared=True)
     return attribute
+
+
+def tensor_of(attribute: Attribute) -> Tensor | None:
+    """The value of a dense attribute, ours or xDSL's."""
+    return decode(attribute) if isinstance(attribute, TensorAttr | builtin.DenseIntOrFPElementsAttr) else None
+
+
+def type_name_of(attribute: Attribute) -> str | None:
+    """AttributeProto's name for its type, as in a schema; "" for an empty list, None if it has none."""
+    notes = attribute.__dict__
+    if "_onnx_type" not in notes:
+        notes["_onnx_type"] = _type_name_of(attribute)
+    return notes["_onnx_type"]
+
+
+def _type_name_of(attribute: Attribute) -> str | None:
+    if isinstance(attribute, TensorAttr | builtin.DenseIntOrFPElementsAttr | builtin.DenseResourceAttr):
+        return "tensor"
+    if isinstance(attribute, IntegerAttr):
+        return "int" if -(2**63) <= attribute.value.data < 2**63 else None
+    if isinstance(attribute, FloatAttr):
+        return "float"
+    if isinstance(attribute, StringAttr | BytesAttr):
+        return "string"
+    if isinstance(attribute, ArrayAttr):
+        names = {type_name_of(item) for item in attribute.data}
+        if len(names) != 1:
+            return None if names else ""
+        name = names.pop()
+        return f"{name}s" if name and not name.endswith("s") else None
+    if isinstance(attribute, builtin.DenseArrayBase):
+        return "ints" if isinstance(attribute.elt_type, builtin.IntegerType) else "floats"
+    if isinstance(attribute, SparseAttr):
+        return "sparse_tensor"
+    if isinstance(attribute, TypeAttribute):
+        return "int" if dtype_of(attribute) else "type_proto"
+    return None
 
 
 def _decode_dense(attribute: builtin.DenseIntOrFPElementsAttr[Any]) -> Tensor:

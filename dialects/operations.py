@@ -71,7 +71,7 @@ class OnnxOp(Operation):
         for key, value in attributes.items():
             (notes if "." in key or key in cls.own_annotations else meaning)[key] = value
         for key in cls.own_annotations:
-            if key in meaning:
+            if key in meaning and key not in notes:
                 notes[key] = meaning.pop(key)
         op = cls.make(operands, result_types, meaning, notes, regions, location)
         op.successors = successors
@@ -112,15 +112,16 @@ class OnnxOp(Operation):
 
         verify_operation(self)
 
-
-class _CustomSyntax(OnnxOp):
-    """The syntax lives apart, so that reading a binary file does not import the parser."""
-
     @classmethod
     def parse(cls, parser: Parser) -> Self:
+        # The syntax lives apart, so that reading a binary file does not import the parser.
         from .syntax import parse_operation
 
         return parse_operation(cls, parser)
+
+
+class _CustomSyntax(OnnxOp):
+    """Printed in a form of its own. The others are printed in the generic form."""
 
     def print(self, printer: Printer) -> None:
         from .syntax import print_operation

@@ -40,6 +40,26 @@ class OptionalType(ParametrizedAttribute, TypeAttribute):
     element: Attribute
 
 
+@irdl_attr_definition
+class MapType(ParametrizedAttribute, TypeAttribute):
+    name = "onnx.Map"
+    key: Attribute
+    element: Attribute
+
+
+@irdl_attr_definition
+class SparseType(ParametrizedAttribute, TypeAttribute):
+    name = "onnx.Sparse"
+    element: Attribute  # the tensor that it stands for
+
+
+@irdl_attr_definition
+class OpaqueType(ParametrizedAttribute, TypeAttribute):
+    name = "onnx.Opaque"
+    domain: builtin.StringAttr
+    type_name: builtin.StringAttr
+
+
 NONE = NoneType()
 UNKNOWN_TYPE = UnknownType()
 

@@ -1,0 +1,28 @@
+"""The limits on what is read. Each is far above real use, and keeps a bad file from taking the machine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..values.errors import FormatError
+
+MAX_RANK = 64  # NumPy's own
+MAX_ELEMENTS = 1 << 48
+MAX_SUBGRAPH_DEPTH = 30  # protobuf reads messages 100 deep, and a subgraph takes three levels
+MAX_TEXT_DEPTH = 80  # regions, types and attributes within each other
+MAX_EXPANDED_BYTES = 1 << 30  # of a splat or a sparse tensor, which the file does not back
+
+
+def check_rank(rank: int) -> None:
+    if rank > MAX_RANK:
+        raise FormatError(f"a tensor has rank {rank}, and the limit is {MAX_RANK}")
+
+
+def check_shape(shape: Sequence[int]) -> None:
+    """For the shape of a constant."""
+    check_rank(len(shape))
+    if any(size < 0 for size in shape):
+        raise FormatError(f"a tensor's shape {list(shape)} has a negative size")
+    if math.prod(filter(None, shape)) > MAX_ELEMENTS:
+        raise FormatError(f"a tensor's shape {list(shape)} is past the limit of 2^48 elements")

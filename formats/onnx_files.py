@@ -1,0 +1,100 @@
+"""Reads and writes .onnx and .onnxtxt files."""
+
+from __future__ import annotations
+
+import re
+
+from google.protobuf.message import DecodeError
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects.annotations import EXTERNAL_DATA
+from ..dialects.limits import MAX_SUBGRAPH_DEPTH, MAX_TEXT_DEPTH
+from ..values.errors import FormatError
+from . import wire
+from .atomic import is_stream, replace_file
+from .onnx_reader import read_model_from
+from .onnx_writer import write_model, write_model_to
+from .protos import pb
+from .weights_in import WeightSource
+from .weights_out import WeightsFile, WeightSink, write_pieces, write_with_weights
+
+MAX_FILE_BYTES = 2**31 - 1  # protobuf's
+
+
+def read_onnx(data: memoryview, source: WeightSource) -> ModuleOp:
+    pieces = wire.swap_tensor_data(data, source.cut)
+    try:
+        proto = pb.ModelProto.FromString(b"".join(pieces))
+    except (DecodeError, UnicodeDecodeError):
+        raise FormatError(
+            "the file is corrupt or no ONNX model: protobuf cannot read it",
+            f"note: subgraphs nested deeper than {MAX_SUBGRAPH_DEPTH} give this too",
+        ) from None
+    return read_model_from(proto, source)
+
+
+def write_onnx(module: ModuleOp, path: str, external_data: bool | None) -> None:
+    sink = WeightSink()
+    model = write_model_to(module, sink)
+    if external_data is None and EXTERNAL_DATA in module.attributes and not is_stream(path):
+        external_data = True
+    if not (external_data and sink.tensors):
+        pieces = wire.swap_tensor_data(memoryview(model.SerializeToString()), sink.payload)
+        if (size := sum(map(len, pieces))) <= MAX_FILE_BYTES or path == "/dev/null":
+            with replace_file(path) as file:
+                write_pieces(file, pieces)
+            return
+        if external_data is False:
+            raise FormatError(f"the model takes {size} bytes, and without external data the limit is 2 GB")
+    _write_external(model, sink, path)
+
+
+def _write_external(model: pb.ModelProto, sink: WeightSink, path: str) -> None:
+    weights, locations = WeightsFile(), []
+    for proto, tensor in zip(sink.protos, sink.tensors):
+        proto.ClearField("raw_data")
+        proto.data_location = pb.TensorProto.EXTERNAL
+        locations.append(proto.external_data.add(key="location"))
+        proto.external_data.add(key="offset", value=str(weights.place(tensor)))
+        proto.external_data.add(key="length", value=str(tensor.nbytes))
+
+    def serialise(location: str) -> bytes:
+        for entry in locations:
+            entry.value = location
+        return model.SerializeToString()
+
+    write_with_weights(path, weights, serialise)
+
+
+def read_onnx_text(text: str, name: str, source: WeightSource) -> ModuleOp:
+    """ONNX's own textual syntax."""
+    import onnx.parser
+
+    _check_depth(text, name)
+    try:
+        proto = onnx.parser.parse_model(text.replace("\r\n", "\n"))
+    except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError, DecodeError) as error:
+        report = error.args[0] if error.args else ""
+        report = report.decode("utf-8", "replace") if isinstance(report, bytes) else str(report)
+        place = re.search(r"line: (\d+) column: (\d+)", report)
+        cause = (report.strip().splitlines() or ["it cannot be parsed"])[-1]
+        raise FormatError(cause, place=f"{name}:{place[1]}:{place[2]}" if place else name) from None
+    return read_model_from(proto, source)
+
+
+def _check_depth(text: str, name: str) -> None:
+    """onnx's parser recurses without a limit of its own."""
+    depth = 0
+    for match in re.finditer(r'"[^"\\]*(?:\\.[^"\\]*)*"|#.*|[(){}]', text):
+        depth = max(depth + (match[0] in "({") - (match[0] in ")}"), 0)
+        if depth > MAX_TEXT_DEPTH:
+            line = text.count("\n", 0, match.start()) + 1
+            raise FormatError(
+                f"brackets are nested deeper than the limit of {MAX_TEXT_DEPTH}", place=f"{name}:{line}"
+            )
+
+
+def print_onnx_text(module: ModuleOp) -> str:
+    import onnx.printer
+
+    return onnx.printer.to_text(write_model(module)) + "\n"

@@ -1,0 +1,135 @@
+"""Keeps large tensors out of a model while it is built, and streams them to a file afterwards."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, BinaryIO
+
+from ..dialects.limits import MAX_EXPANDED_BYTES
+from ..values.errors import FormatError
+from ..values.tensor import Tensor
+from . import wire
+from .atomic import StagedFile, is_stream, replace_file
+from .mapped import release, write_bytes
+from .weights_in import Origin
+
+if TYPE_CHECKING:
+    from .protos import pb
+
+_SPLAT_ELEMENTS = 1 << 20  # written at a time; a multiple of 8, so that packed elements end on a byte
+_RELEASED_EVERY = 1 << 25  # bytes
+
+
+def check_expansion(tensor: Tensor) -> None:
+    if tensor.size > 1 and tensor.is_splat and tensor.nbytes > MAX_EXPANDED_BYTES:
+        raise FormatError(
+            f"the splat {tensor.dtype}{list(tensor.shape)} would take {tensor.nbytes} bytes, "
+            f"and the limit is {MAX_EXPANDED_BYTES}",
+            "note: make it with ConstantOfShape",
+        )
+
+
+class Payload:
+    """The bytes of a tensor, which are made only as they are written."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+
+    def __len__(self) -> int:
+        return self.tensor.nbytes
+
+
+def write_pieces(file: BinaryIO, pieces: Iterable[Payload | bytes | memoryview]) -> None:
+    unreleased = 0
+    for piece in pieces:
+        if not isinstance(piece, Payload):
+            file.write(piece)
+        elif (tensor := piece.tensor).is_splat and tensor.size > _SPLAT_ELEMENTS:
+            for start in range(0, tensor.size, _SPLAT_ELEMENTS):
+                file.write(
+                    Tensor.splat(tensor.array.flat[:1], [min(tensor.size - start, _SPLAT_ELEMENTS)]).raw
+                )
+        else:
+            raw = tensor.raw
+            write_bytes(file, raw)
+            unreleased += len(raw)
+            if unreleased > _RELEASED_EVERY and isinstance(raw, memoryview):
+                release(raw)
+                unreleased = 0
+
+
+class WeightSink:
+    """Collects the large tensors of a model, and leaves a stub in each TensorProto."""
+
+    def __init__(self) -> None:
+        self.protos: list[pb.TensorProto] = []
+        self.tensors: list[Tensor] = []
+        self._token = os.urandom(16)
+
+    def take(self, proto: pb.TensorProto, tensor: Tensor) -> bool:
+        if tensor.nbytes < wire.LARGE:
+            return False
+        proto.raw_data = (b"%s%d" % (self._token, len(self.tensors))).ljust(wire.LARGE)
+        self.protos.append(proto)
+        self.tensors.append(tensor)
+        return True
+
+    def payload(self, stub: memoryview) -> Payload | None:
+        start = len(self._token)
+        return Payload(self.tensors[int(bytes(stub[start:]))]) if stub[:start] == self._token else None
+
+
+class WeightsFile:
+    """The layout of an external data file: plain little-endian bytes, the large tensors on page borders."""
+
+    def __init__(self) -> None:
+        self.pieces: list[Payload | bytes] = []
+        self._offsets: dict[int, int] = {}
+        self._size = 0
+
+    def place(self, tensor: Tensor) -> int:
+        """Its offset. A tensor that is placed twice is stored once."""
+        if id(tensor) not in self._offsets:
+            padding = -self._size % (1 << 16 if tensor.nbytes >= 1 << 22 else 64)
+            self.pieces += [bytes(padding), Payload(tensor)]
+            self._offsets[id(tensor)] = self._size + padding
+            self._size += padding + tensor.nbytes
+        return self._offsets[id(tensor)]
+
+
+def write_with_weights(path: str, weights: WeightsFile, serialise: Callable[[str], bytes]) -> None:
+    """Writes a model and its weights file. `serialise` gives the model for a name of that file.
+
+    Two files cannot be replaced at once. So where the weights file exists, the model first moves to the
+    new weights under a spare name, and then to the same weights under their own: at each moment it is whole.
+    """
+    if is_stream(path):
+        raise FormatError("a model with external data must be written to a regular file")
+    path = os.path.realpath(path)
+    final = _weights_path(path, [piece.tensor for piece in weights.pieces if isinstance(piece, Payload)])
+    with StagedFile(final, follow_links=False) as data, StagedFile(path) as model:
+        write_pieces(data.file, weights.pieces)
+        model.file.write(serialise(os.path.basename(final)))
+        data.finish()
+        model.finish()
+        if not (os.path.lexists(final) and os.path.exists(path)):
+            data.commit()
+            model.commit()
+            return
+        with data.twin() as spare:
+            with replace_file(path) as file:
+                file.write(serialise(os.path.basename(spare.temporary)))
+                file.flush()
+                spare.keep()
+            data.commit()
+            model.commit()
+            os.unlink(spare.temporary)
+
+
+def _weights_path(path: str, tensors: Sequence[Tensor]) -> str:
+    """`path` with .data added, unless the model that was read is another one and needs that file."""
+    origins = {tensor.origin for tensor in tensors if isinstance(tensor.origin, Origin)}
+    needed = {origin.weights for origin in origins if origin.model != path}
+    candidates = (f"{path}{f'.{number}' if number else ''}.data" for number in range(len(needed) + 1))
+    return next(candidate for candidate in candidates if candidate not in needed)
