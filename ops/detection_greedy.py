@@ -17,7 +17,8 @@ def corners_of(boxes: Floats, centered: bool, reorder: bool = True) -> Floats:
     first, second = boxes[..., :2], boxes[..., 2:]
     with np.errstate(all="ignore"):
         if centered:
-            return np.concatenate([first - second / np.float32(2), first + second / np.float32(2)], -1)
+            half: Any = second / np.float32(2)
+            return np.concatenate([first - half, first + half], -1)
         if reorder:
             return np.concatenate([np.minimum(first, second), np.maximum(first, second)], -1)
     return boxes

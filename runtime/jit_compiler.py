@@ -8,11 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit, types
+import numba
+from numba import types
 from numba.core.caching import FunctionCache, NullCache
 
 __all__ = ["allocating", "entry_point", "given", "inlined", "result", "step"]
 
+njit: Any = numba.njit  # its stubs lack the options used here
 Decorator = Callable[[Callable[..., Any]], Any]
 
 # Fast-math stays off: results must round as the NumPy kernels do.

@@ -27,10 +27,13 @@ def nms(
 ) -> Any:
     """The selected rows of the (image, class) pairs from `start` to `stop`. No size may be 0."""
     _, classes, count = scores.shape
-    no, yes = np.bool_(False), np.bool_(True)
+    # Typed constants: for a literal, Numba would compile each callee once more.
+    no: Any = np.bool_(False)
+    yes: Any = np.bool_(True)
+    one: Any = np.int64(1)
     last = last_key(filtered, score_threshold, no)
-    rules = Rules(count, np.int64(1), no, limit, limit, np.float32(iou_threshold), last)
-    layout, space = new_layout(np.int64(1), count, no, no), new_workspace(rules)
+    rules = Rules(count, one, no, limit, limit, np.float32(iou_threshold), last)
+    layout, space = new_layout(one, count, no, no), new_workspace(rules)
     no_anchors, no_coder = boxes[0, :0], BoxCoder(boxes[0, 0], no, no)
 
     rows, total = np.empty((min((stop - start) * limit, max(limit, 4096)), 3), np.int64), 0

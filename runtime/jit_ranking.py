@@ -30,6 +30,7 @@ _u64: Any = np.uint64  # also for indices, to spare Numba's test for negative on
 _HALF = np.uint64(32)
 _LOW = np.uint64(0xFFFFFFFF)
 _MAGNITUDE = np.uint32(0x7FFFFFFF)
+_STRETCH = 16  # spans that are tested before any is looked into
 _SHORT_RUN = 24
 _PIVOT_SAMPLES = 9
 _MOST_BUCKET_BITS = 14
@@ -134,79 +135,75 @@ def _drop_worse_half(band: Band, count: int) -> tuple[int, Any]:
 
 
 @inlined
-def _first_span(scores: Any, masks: Any) -> tuple[int, int]:
-    """Its start and column. It starts before the scores do, so that the others start on cache lines."""
-    start = -np.int64(scores.ctypes.data // _u64(4) % _u64(16)) if scores.size >= SPAN else 0
-    return start, start % masks.size if masks.size else 0
+def _span_mask(scores: Any, masks: Any, start: int, floor: Any) -> Any:
+    """The scores of a span that may reach `floor`. The span may overhang either end."""
+    last_full = scores.size - SPAN
+    if last_full < 0:
+        mask = (_u64(1) << _u64(scores.size)) - _u64(1)
+    elif start < 0:
+        mask = not_below(scores, 0, floor) << _u64(-start)
+    elif start > last_full:
+        mask = not_below(scores, last_full, floor) >> _u64(start - last_full)
+    else:
+        mask = not_below(scores, start, floor)
+    return mask & masks[start % masks.size] if masks.size else mask
 
 
 @inlined
-def _next_span(scores: Any, masks: Any, start: int, column: int, floor: Any) -> tuple[int, int, Any]:
-    """Skip the spans in which no score reaches `floor`: most of them, so these loops are kept tight.
+def _live_spans(scores: Any, masks: Any, start: int, floor: Any) -> Any:
+    """A bit for each span of a stretch, set if it may hold a candidate.
 
-    Returns the start of the span it stops at, the column of the one after, and the mask.
+    Nothing here branches on a score, so the loads stream at the speed of memory.
     """
-    last_full, columns = scores.size - SPAN, masks.size
-    if start < 0:
-        mask = not_below(scores, 0, floor) << _u64(-start)
-        if columns:
-            mask, column = mask & masks[column], (column + SPAN) % columns
-        if mask:
-            return start, column, mask
-        start += SPAN
-    if columns:
-        advance = np.int64(np.uint32(SPAN) % np.uint32(columns))
-        while start <= last_full:
-            mask = not_below(scores, start, floor) & masks[_u64(column)]
-            column += advance - (columns if column + advance >= columns else 0)
-            if mask:
-                return start, column, mask
-            start += SPAN
-    while start <= last_full:
-        mask = not_below(scores, start, floor)
-        if mask:
-            return start, column, mask
-        start += SPAN
-    if start == scores.size:
-        return start, column, _u64(0)
-    if start:
-        mask = not_below(scores, last_full, floor) >> _u64(start - last_full)
+    spans = min(_STRETCH, (scores.size - start + SPAN - 1) // SPAN)
+    first, stop = np.int64(start < 0), min(spans, (scores.size - start) // SPAN)
+    live = _u64(0)
+    if masks.size:
+        column, advance = (start + first * SPAN) % masks.size, SPAN % masks.size
+        for span in range(first, stop):
+            mask = not_below(scores, start + span * SPAN, floor) & masks[_u64(column)]
+            live |= _u64(mask != 0) << _u64(span)
+            column += advance - (masks.size if column + advance >= masks.size else 0)
     else:
-        mask = (_u64(1) << _u64(scores.size)) - _u64(1)
-    return start, column, mask & masks[column] if columns else mask
+        for span in range(first, stop):
+            live |= _u64(not_below(scores, start + span * SPAN, floor) != 0) << _u64(span)
+    return live | _u64(first) | (_u64(stop < spans) << _u64(spans - 1))
 
 
 @step
-def collect(scores: Any, layout: Layout, first: Any, last: Any, band: Band) -> tuple[int, Any]:
+def collect(scores: Any, layout: Layout, first: Any, last: Any, band: Band) -> tuple[Any, Any]:
     """Gather the keys from `first` to `last`, lowering `last` whenever the band fills up.
 
     Returns their number and the final `last`.
     """
-    keys, floor = band.keys, score_of(last)
+    keys, floor, count = band.keys, score_of(last), np.int64(0)
     columns, rows = np.uint32(layout.columns), _u64(layout.rows)
-    count = np.int64(0)
-    start, column = _first_span(scores, layout.masks)
-    while start < scores.size:
-        start, column, mask = _next_span(scores, layout.masks, start, column, floor)
-        while mask:
-            at = position = _u64(start + np.int64(_trailing_zeros(mask)))
-            mask &= mask - _u64(1)
-            if layout.by_column:
-                row = _u64(np.uint32(at) // columns)
-                position = (at - row * _u64(columns)) * rows + row
-            key = key_of(scores[at], position)
-            keys[_u64(count)] = key
-            count += (first <= key) & (key <= last)
-        while count > keys.size - SPAN:
-            count, last = _drop_worse_half(band, count)
-            # Along the rows, a later score that only ties with the last one comes after it.
-            floor = score_of(last if layout.by_column else last - (_LOW + _u64(1)))
-        start += SPAN
+    # The first span starts early, so that the others start on cache lines.
+    lead = np.int64(scores.ctypes.data // _u64(4) % _u64(16)) if scores.size >= SPAN else 0
+    for stretch in range(-lead, scores.size, _STRETCH * SPAN):
+        live = _live_spans(scores, layout.masks, stretch, floor)
+        while live:
+            start = stretch + SPAN * np.int64(_trailing_zeros(live))
+            live &= live - _u64(1)
+            mask = _span_mask(scores, layout.masks, start, floor)
+            while mask:
+                at = position = _u64(start + np.int64(_trailing_zeros(mask)))
+                mask &= mask - _u64(1)
+                if layout.by_column:
+                    row = _u64(np.uint32(at) // columns)
+                    position = (at - row * _u64(columns)) * rows + row
+                key = key_of(scores[at], position)
+                keys[_u64(count)] = key
+                count += (first <= key) & (key <= last)
+            while count > keys.size - SPAN:
+                count, last = _drop_worse_half(band, count)
+                # Along the rows, a later score that only ties with the last one comes after it.
+                floor = score_of(last if layout.by_column else last - (_LOW + _u64(1)))
     return count, last
 
 
 @step
-def sort_next_run(band: Band, start: int, depth: int) -> tuple[int, int]:
+def sort_next_run(band: Band, start: int, depth: int) -> tuple[Any, int]:
     """Put in order the keys that follow `start`. Returns where they end, and the depth of `run_ends`.
 
     A long run is split into buckets over its own range of keys, so an outlier costs one more pass.

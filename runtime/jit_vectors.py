@@ -5,9 +5,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
-__all__ = ["FIELDS", "LANES", "SPAN", "block_suppresses", "not_below", "store_lane"]
+__all__ = ["FIELDS", "LANES", "SPAN", "block_suppresses", "not_below", "prefetch", "store_lane"]
 
 SPAN = 64  # scores tested at once
 LANES = 16  # boxes in a block
@@ -48,6 +49,22 @@ def not_below(_typing: Any, scores: Any, offset: Any, floor: Any) -> Any:
         return mask if sys.byteorder == "little" else builder.bitreverse(mask)
 
     return types.uint64(scores, types.int64, types.float32), emit
+
+
+@_vector_code
+def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
+    """Ask for the cache line of an element of the flattened array. It is harmless beyond the end."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        word, address = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [address, word, word, word])
+        hint = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        line = builder.bitcast(builder.gep(data, [arguments[1]]), address)
+        builder.call(hint, [line, word(0), word(3), word(1)])  # for reading, to keep, as data
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), emit
 
 
 @_vector_code

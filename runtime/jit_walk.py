@@ -9,6 +9,7 @@ from .jit_boxes import corners_of, decode, stored
 from .jit_compiler import allocating, inlined, step
 from .jit_kept import Kept, admit, clear, new_kept
 from .jit_ranking import Band, Layout, collect, new_band, position_of, sort_next_run
+from .jit_vectors import prefetch
 
 __all__ = ["Rules", "Source", "Workspace", "begin_walk", "box_at", "finish_walk", "new_workspace", "pair_of"]
 
@@ -82,6 +83,10 @@ def _visit(band: Band, count: int, source: Source, rules: Rules, space: Workspac
     start, depth = np.int64(0), np.int64(1)
     while start < count:
         end, depth = sort_next_run(band, start, depth)
+        for at in range(start, end):  # Reading the scores has pushed the boxes out of the cache.
+            box, _ = pair_of(band.keys[np.uint64(at)], rules)
+            prefetch(source.boxes, box * source.boxes.shape[1])
+            prefetch(source.anchors, box * 4 if source.anchors.size else 0)
         for at in range(start, end):
             key = band.keys[np.uint64(at)]
             box, group = pair_of(key, rules)
@@ -107,7 +112,7 @@ def _next_key(found: int, last: Any, rules: Rules) -> Any:
     return np.uint64(0) if found == rules.limit or last == rules.last_key else last + np.uint64(1)
 
 
-@step
+@inlined
 def begin_walk(
     scores: Any, layout: Layout, source: Source, rules: Rules, space: Workspace
 ) -> tuple[int, Any]:
