@@ -10,7 +10,7 @@ from ..values.errors import FormatError
 MAX_RANK = 64  # NumPy's own
 MAX_ELEMENTS = 1 << 48
 MAX_SUBGRAPH_DEPTH = 30  # protobuf reads messages 100 deep, and a subgraph takes three levels
-MAX_TEXT_DEPTH = 80  # regions, types and attributes within each other
+MAX_TEXT_DEPTH = 64  # regions, types and attributes within each other
 MAX_EXPANDED_BYTES = 1 << 30  # of a splat or a sparse tensor, which the file does not back
 
 

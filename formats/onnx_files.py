@@ -18,8 +18,6 @@ from .protos import pb
 from .weights_in import WeightSource
 from .weights_out import WeightsFile, WeightSink, write_pieces, write_with_weights
 
-MAX_FILE_BYTES = 2**31 - 1  # protobuf's
-
 
 def read_onnx(data: memoryview, source: WeightSource) -> ModuleOp:
     pieces = wire.swap_tensor_data(data, source.cut)
@@ -40,7 +38,7 @@ def write_onnx(module: ModuleOp, path: str, external_data: bool | None) -> None:
         external_data = True
     if not (external_data and sink.tensors):
         pieces = wire.swap_tensor_data(memoryview(model.SerializeToString()), sink.payload)
-        if (size := sum(map(len, pieces))) <= MAX_FILE_BYTES or path == "/dev/null":
+        if (size := sum(map(len, pieces))) <= wire.MAX_MESSAGE_BYTES or path == "/dev/null":
             with replace_file(path) as file:
                 write_pieces(file, pieces)
             return

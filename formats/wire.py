@@ -11,6 +11,7 @@ from typing import TypeAlias, TypeVar
 from ..dialects.limits import MAX_SUBGRAPH_DEPTH
 from ..values.errors import FormatError
 
+MAX_MESSAGE_BYTES = 2**31 - 1
 LARGE = 1024  # bytes; also where ONNX starts to keep a tensor in an external file
 
 Piece = TypeVar("Piece", bound=Sized)
