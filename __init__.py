@@ -6,12 +6,23 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .api.compile import compile
     from .api.detection import Detections, decode_boxes, padded_nms, postprocess
+    from .api.files import load, save
     from .api.nms import nms
+    from .api.optimize import optimize
+    from .driver.report import Report
+    from .passes.extension import Extension
     from .values.errors import XonnxError
 
 # Loaded on first use, so that each caller pays only for the imports it needs.
 _HOMES = {
+    "Extension": ".passes.extension",
+    "Report": ".driver.report",
+    "compile": ".api.compile",
+    "load": ".api.files",
+    "optimize": ".api.optimize",
+    "save": ".api.files",
     "XonnxError": ".values.errors",
     "nms": ".api.nms",
     "Detections": ".api.detection",
@@ -20,7 +31,20 @@ _HOMES = {
     "postprocess": ".api.detection",
 }
 
-__all__ = ["Detections", "XonnxError", "decode_boxes", "nms", "padded_nms", "postprocess"]
+__all__ = [
+    "Detections",
+    "Extension",
+    "Report",
+    "XonnxError",
+    "compile",
+    "decode_boxes",
+    "load",
+    "nms",
+    "optimize",
+    "padded_nms",
+    "postprocess",
+    "save",
+]
 
 
 def __getattr__(name: str) -> Any:

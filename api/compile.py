@@ -1,0 +1,24 @@
+"""Compiling a model to Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..passes.extension import Extension
+from ..passes.options import INLINING, OPTIMIZE, SHAPE_INFERENCE, Options
+from ..passes.transform import transform
+from ..runtime.program import Program
+from .files import Source, module_from
+
+_FOLD_LIMIT = 1 << 24  # no file is written, so constants may grow
+
+
+def compile(source: Source, *, optimize: bool = True, extensions: Iterable[Extension] = ()) -> Program:
+    """Compiles a path, a ModelProto or a module, which is left as it is.
+
+    An operator without a kernel raises a `NotImplementedError`.
+    """
+    module, extensions = module_from(source), tuple(extensions)
+    families = OPTIMIZE if optimize else frozenset({SHAPE_INFERENCE, INLINING})
+    transform(module, Options(families, fold_limit=_FOLD_LIMIT, extensions=extensions))
+    return Program(module, extensions)

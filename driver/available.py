@@ -1,0 +1,62 @@
+"""Finds values that are already computed where an operation stands."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from .worklist import Worklist
+
+
+class Available:
+    """Values filed under keys. An entry may be out of date, so callers check what they find."""
+
+    def __init__(self, worklist: Worklist, root: Operation) -> None:
+        self._positions = worklist.positions
+        self._root = root
+        self._filed: dict[tuple[Block | None, Hashable], dict[SSAValue, None]] = {}
+
+    def file(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
+        filed = self._filed.get((block, key))
+        if filed is None:
+            self._filed[block, key] = {value: None}
+        else:
+            filed[value] = None
+
+    def drop(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
+        filed = self._filed.get((block, key))
+        if filed is not None:
+            filed.pop(value, None)
+            if not filed:
+                del self._filed[block, key]
+
+    def in_block(self, key: Hashable, block: Block | None) -> list[SSAValue]:
+        """The live values filed in this very block, wherever they stand in it."""
+        filed = self._filed.get((block, key))
+        if filed is None:
+            return []
+        for value in [value for value in filed if not self._lives_in(value, block)]:
+            del filed[value]
+        return list(filed)
+
+    def before(self, key: Hashable, op: Operation) -> Iterator[SSAValue]:
+        """The live values that `op` could use, those of outer blocks first."""
+        blocks: list[Block] = []
+        outer: Operation | None = op
+        while outer is not None and outer is not self._root and outer.parent is not None:
+            blocks.append(outer.parent)
+            outer = outer.parent_op()
+        position = self._positions[op]
+        for block in reversed(blocks):
+            for value in self.in_block(key, block):
+                if not isinstance(value, OpResult) or (
+                    self._positions[value.op] < position
+                    and not (value.op.regions and value.op.is_ancestor(op))
+                ):
+                    yield value
+
+    def _lives_in(self, value: SSAValue, block: Block | None) -> bool:
+        if isinstance(value, OpResult):
+            return value.op.parent is block and value.op in self._positions
+        return block is not None and value in block.args

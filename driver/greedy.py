@@ -1,0 +1,307 @@
+"""The one loop: visit an operation, infer its facts, then erase, fold, merge or rewrite it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ..values.dim import Dim
+from ..values.errors import InvalidModelError, XonnxError
+from ..values.fact import Fact, RankUnknown
+from .report import Remark
+from .rewriter import Rewriter, contents_key
+from .rules import ANY_KIND, Rule, RuleSet
+from .semantics import ABSENT, Meaning
+
+FOLD, MERGE = "fold", "merge_twins"
+
+_REWRITES_PER_OPERATION = 200
+_CYCLE_SAMPLE = 64
+_PROGRESS_INTERVAL = 2048
+
+
+class RuleError(XonnxError):
+    """A bug in a rule: it crashed, or it undoes another."""
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Which of the driver's own steps run."""
+
+    erase: bool = True
+    fold_constants: bool = True  # operations on constants
+    fold_facts: bool = True  # any other value that is known to be constant, such as a static size
+    merge: bool = True
+    max_rewrites: float = math.inf  # over all runs that share a report
+
+
+class Driver:
+    """Rewrites the regions of `graph.root` to a fixed point.
+
+    With `strict`, an operation that must run and never can is an error. Inside a region it never is.
+    """
+
+    def __init__(self, graph: Rewriter, rules: RuleSet, steps: Steps, *, strict: bool = True) -> None:
+        self.graph, self.steps, self.strict = graph, steps, strict
+        self.report = graph.report
+        self._rules = rules.by_kind()
+        self._general_rules = self._rules.get(ANY_KIND, [])
+        self._budget = _REWRITES_PER_OPERATION * (graph.worklist.initial_length + 100)
+        self._recent: list[str] = []
+        self._missed: dict[tuple[Operation, str], str] = {}
+
+    def run(self, arguments: Sequence[Fact] | None = None) -> None:
+        graph, worklist, report = self.graph, self.graph.worklist, self.report
+        report.operations += worklist.initial_length
+        parameters = [arg for region in graph.root.regions for block in region.blocks for arg in block.args]
+        chosen: dict[Dim, Dim] = {}
+        for index, parameter in enumerate(parameters):
+            given = (
+                arguments[index]
+                if arguments and index < len(arguments)
+                else graph.dialects.declared(parameter)
+            )
+            graph.set_fact(parameter, graph.table.symbols.settle(parameter, given, chosen))
+        if self.steps.erase:
+            # Dead code goes first, so that nothing is learned from it.
+            for op in reversed(list(worklist.positions)):
+                if graph.is_dead(op):
+                    graph.discard(op)
+        self._enter_regions(graph.root)
+        while (op := worklist.pop()) is not None:
+            report.visits += 1
+            if report.on_progress is not None and not report.visits % _PROGRESS_INTERVAL:
+                report.on_progress(worklist.positions[op][0] / worklist.initial_length)
+            self._visit(op)
+        for (op, rule), reason in self._missed.items():
+            if op in worklist.positions:
+                name, place = graph.dialects.describe(op)
+                report.remarks.append(Remark("missed", rule, name, reason, place))
+
+    def _visit(self, op: Operation) -> None:
+        graph, steps = self.graph, self.steps
+        graph.current = graph.cursor = op
+        graph.created = []
+        meaning = graph.dialects.meaning(op)
+        if meaning.is_terminator:
+            return
+        if steps.erase and graph.is_dead(op):
+            return graph.erase(op)
+        try:
+            graph.infer(op, strict=self.strict and op.parent_op() is graph.root)
+        except InvalidModelError as error:
+            raise graph.dialects.blame(op, error) from None
+        if op in graph.doomed:
+            return
+        if self.report.rewrites < steps.max_rewrites:
+            if not meaning.is_constant and self._fold(op):
+                return
+            if steps.merge and self._merge(op, meaning):
+                return
+            for rule in self._rules.get(meaning.kind, self._general_rules):
+                if self._apply(rule, op):
+                    return
+        self._offer(op, meaning)
+        if op.regions:
+            self._enter_regions(op)
+
+    def _offer(self, op: Operation, meaning: Meaning) -> None:
+        graph = self.graph
+        if meaning.is_constant:
+            value = graph.table.facts[op.results[0]].value
+            if value is not None:
+                graph.available.file((graph.dialects.owner(op), value), op.results[0], op.parent)
+            return
+        if meaning.identity is not None and op.results:
+            graph.available.file((meaning.identity, op._operands), op.results[0], op.parent)
+        inherited = (op._operands and graph.table.get(op._operands[0]).shape) or ()
+        for result in op.results:
+            graph.file(result, op.parent, inherited)
+
+    def _enter_regions(self, op: Operation) -> None:
+        graph = self.graph
+        for block in (block for region in op.regions for block in region.blocks if block.first_op):
+            assert block.first_op is not None
+            if block.first_op not in graph.worklist.positions:
+                continue
+            for argument in block.args:
+                if argument not in graph.table.facts:
+                    continue
+                graph.file(argument, block)
+                if self.steps.fold_facts and self.report.rewrites < self.steps.max_rewrites:
+                    with graph.before(block.first_op):
+                        if self._replace_by_constant(argument, op, self.graph.fold_limit):
+                            self._count(FOLD, op)
+                            self._announce()
+
+    def _fold(self, op: Operation) -> bool:
+        graph, facts = self.graph, self.graph.table.facts
+        known = [result for result in op.results if facts[result].value is not None and result.first_use]
+        if not known:
+            return False
+        operands = [graph.table.get(operand) for operand in op._operands]
+        on_constants = all(fact.value is not None or fact is ABSENT for fact in operands) and not op.regions
+        if not (self.steps.fold_constants if on_constants else self.steps.fold_facts):
+            return False
+        started = perf_counter()
+        allowance = graph.fold_limit
+        needed = sum(value.nbytes for result in known if (value := facts[result].value) is not None)
+        if needed > allowance:
+            allowance += self._bytes_freed(op)
+        folded = needed <= allowance and [self._replace_by_constant(r, op, allowance) for r in known]
+        stats = self.report.rules[FOLD]
+        stats.tried += 1
+        stats.seconds += perf_counter() - started
+        if not folded or not any(folded):
+            self._miss(op, FOLD, f"its {needed} bytes exceed the folding budget")
+            return False
+        self._count(FOLD, op)
+        return self._finish(op)
+
+    def _bytes_freed(self, op: Operation) -> int:
+        graph = self.graph
+        return sum(
+            value.nbytes
+            for operand in set(op._operands)
+            if isinstance(operand, OpResult)
+            and graph.dialects.meaning(operand.op).is_constant
+            and (value := graph.table.get(operand).value) is not None
+            and graph.single_use(operand)
+        )
+
+    def _replace_by_constant(self, old: SSAValue, op: Operation, allowance: int) -> bool:
+        graph = self.graph
+        value = graph.table.facts[old].value
+        if value is None or old.first_use is None or value.nbytes > allowance:
+            return False
+        owner = graph.dialects.owner(op) or (graph.dialects.semantics[0] if op is graph.root else None)
+        new = owner and graph.materialize(value, owner)
+        if new is not None:
+            graph.replace(old, new)
+        return new is not None
+
+    def _merge(self, op: Operation, meaning: Meaning) -> bool:
+        graph, facts = self.graph, self.graph.table.facts
+        if meaning.is_constant:
+            key = (graph.dialects.owner(op), facts[op.results[0]].value)
+            return self._merge_with_twin(op, key, lambda twin: True)
+        if meaning.identity is None or not op.results:
+            return False
+
+        def is_twin(other: Operation) -> bool:
+            return (
+                other._operands == op._operands and graph.dialects.meaning(other).identity == meaning.identity
+            )
+
+        if self._merge_with_twin(op, (meaning.identity, op._operands), is_twin):
+            return True
+        result = op.results[0]
+        fact = facts[result]
+        if len(op.results) == 1 and fact.items and fact.value is None:
+            key = contents_key(fact)
+            for other in graph.available.before(key, op):
+                if contents_key(graph.fact(other)) == key and self._same_dialect(other, op):
+                    graph.replace(result, other)
+                    self._count(MERGE, op)
+                    return self._finish(op)
+        return False
+
+    def _same_dialect(self, value: SSAValue, op: Operation) -> bool:
+        owner = self.graph.dialects.owner
+        return not isinstance(value, OpResult) or owner(value.op) is owner(op)
+
+    def _merge_with_twin(self, op: Operation, key: Hashable, is_twin: Callable[[Operation], bool]) -> bool:
+        graph = self.graph
+        for found in graph.available.before(key, op):
+            assert isinstance(found, OpResult)
+            if is_twin(found.op):
+                for old, new in zip(op.results, found.op.results, strict=True):
+                    graph.replace(old, new)
+                self._count(MERGE, op)
+                return self._finish(op)
+        # A twin that was visited before this operation took its present form gives way to it.
+        for later in graph.available.in_block(key, op.parent):
+            assert isinstance(later, OpResult)
+            if later.op is not op and graph.precedes(op, later.op) and is_twin(later.op):
+                graph.worklist.push(later.op)
+        return False
+
+    def _apply(self, rule: Rule, op: Operation) -> bool:
+        graph = self.graph
+        graph.reason = None
+        stats = self.report.rules[rule.name]
+        stats.tried += 1
+        started = perf_counter()
+        try:
+            replacement = rule.function(op, graph)
+        except RankUnknown:
+            replacement = None
+        except InvalidModelError as error:  # what it would emit can never run, so neither can `op`
+            replacement, graph.reason = None, error.message
+        except XonnxError:
+            raise
+        except Exception as error:
+            name, place = graph.dialects.describe(op)
+            message = f"{name}: the rule {rule.name} crashed: {type(error).__name__}: {error}"
+            raise RuleError(message, f"note: --skip {rule.name} turns it off", place=place) from error
+        stats.seconds += perf_counter() - started
+        if replacement is None:
+            while graph.created:
+                graph.discard(graph.created.pop())
+            if graph.reason is not None:
+                self._miss(op, rule.name, graph.reason)
+            elif self._missed:
+                self._missed.pop((op, rule.name), None)
+            return False
+        if op in graph.worklist.positions:
+            values = (replacement,) if isinstance(replacement, SSAValue) else replacement
+            for index, old in enumerate(op.results):
+                new = values[index] if index < len(values) else None
+                if new is not None:
+                    graph.replace(old, new)
+                elif old.first_use is not None:
+                    raise RuleError(f"the rule {rule.name} gave no value for result {index}, which is used")
+        self._count(rule.name, op)
+        if op in graph.worklist.positions and replacement is not op.results:
+            graph.erase(op)
+        else:
+            graph.worklist.push(op)
+        self._announce()
+        return True
+
+    def _finish(self, op: Operation) -> bool:
+        """Erases `op` if nothing reads it any more, and says whether it did."""
+        dead = self.graph.is_dead(op)
+        if dead:
+            self.graph.erase(op)
+        self._announce()
+        return dead
+
+    def _miss(self, op: Operation, rule: str, reason: str) -> None:
+        if self.report.keep_remarks:
+            self._missed[op, rule] = reason
+
+    def _count(self, rule: str, op: Operation) -> None:
+        report = self.report
+        report.rewrites += 1
+        report.rules[rule].applied += 1
+        if report.keep_remarks or report.on_rewrite:
+            name, place = self.graph.dialects.describe(op)
+            self._last = Remark("applied", rule, name, place=place)
+            if report.keep_remarks:
+                report.remarks.append(self._last)
+        self._budget -= 1
+        if self._budget < _CYCLE_SAMPLE:
+            self._recent.append(rule)
+            if self._budget <= 0:
+                names = ", ".join(name for name, _ in Counter(self._recent).most_common())
+                raise RuleError(f"rewriting does not end: a cycle among {names}", "note: --skip one of them")
+
+    def _announce(self) -> None:
+        if self.report.on_rewrite is not None:
+            self.report.on_rewrite(self._last)

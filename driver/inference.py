@@ -1,0 +1,141 @@
+"""The table of facts, and one step of inference: an operation's results from its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from xdsl.ir import Block, Operation, SSAValue
+
+from ..values import fact as facts
+from ..values.dim import LESSONS, Atom, Dim, bounds
+from ..values.errors import InvalidModelError
+from ..values.fact import UNKNOWN, Fact
+from ..values.tensor import byte_size
+from .semantics import ABSENT, Dialects, Facts, Meaning
+from .symbols import Equalities, Symbols
+
+
+class Step(NamedTuple):
+    operands: Facts
+    results: Facts
+    lessons: Sequence[tuple[Dim, Dim]] = ()
+    error: InvalidModelError | None = None  # set if the operation can never run
+
+
+class FactTable:
+    """Holds only facts that are true of every run. Speculation happens in `Regions`.
+
+    An operation on constants is evaluated if its results exceed its operands by at most
+    `evaluation_slack` bytes, and take at most `evaluation_limit`.
+    """
+
+    def __init__(self, dialects: Dialects, evaluation_slack: int, evaluation_limit: float) -> None:
+        self.dialects = dialects
+        self.facts: dict[SSAValue, Fact] = {}
+        self.symbols = Symbols()
+        self.has_lessons = False
+        self._slack, self._limit = evaluation_slack, evaluation_limit
+        self._steps: dict[Operation, Step] = {}
+        self._equalities: dict[Block, Equalities] = {}
+
+    def get(self, value: SSAValue) -> Fact:
+        """A value not yet visited has no more than its element type: its declared shape may be stale."""
+        fact = self.facts.get(value)
+        if fact is None:
+            declared = self.dialects.declared(value)
+            return (
+                facts.tensor(declared.dtype)
+                if declared.kind == "tensor"
+                else ABSENT
+                if declared is ABSENT
+                else UNKNOWN
+            )
+        return fact
+
+    def seen_from(self, block: Block | None, value: SSAValue) -> Fact:
+        fact = self.get(value)
+        return self.equalities(block).apply(fact) if self.has_lessons and block else fact
+
+    def declare(self, value: SSAValue) -> Fact:
+        return self.symbols.settle(value, self.dialects.declared(value), {})
+
+    def equalities(self, block: Block) -> Equalities:
+        found = self._equalities.get(block)
+        if found is None:
+            found = self._equalities[block] = Equalities(None)
+        # Looked up each time, as a region may have moved.
+        outer = block.parent_block()
+        found.parent = outer and self.equalities(outer)
+        return found
+
+    def learned_in(self, block: Block) -> dict[Atom, Dim]:
+        found = self._equalities.get(block)
+        return found.values if found else {}
+
+    def forget(self, op: Operation) -> None:
+        self.forget_step(op)
+        for result in op.results:
+            self.facts.pop(result, None)
+
+    def forget_step(self, op: Operation) -> None:
+        self._steps.pop(op, None)
+        self.dialects.meanings.pop(op, None)
+
+    def step(self, op: Operation, meaning: Meaning, operands: Facts) -> Step:
+        last = self._steps.get(op)
+        if last is not None and last.operands == operands:
+            return last
+        lessons: list[tuple[Dim, Dim]] = []
+        listening = LESSONS.set(lessons)
+        try:
+            results = meaning.infer(op, operands) if meaning.infer else self.declared_results(op)
+            if meaning.evaluate is not None:
+                results = self._evaluated(op, meaning, operands, results)
+            step = Step(operands, self.settled(op, results), lessons)
+        except InvalidModelError as error:
+            step = self.failure(op, operands, error)
+        finally:
+            LESSONS.reset(listening)
+        self._steps[op] = step
+        return step
+
+    def failure(self, op: Operation, operands: Facts, error: InvalidModelError) -> Step:
+        declared = self.declared_results(op)
+        results = [facts.tensor(f.dtype) if f.kind == "tensor" else f for f in declared]
+        return Step(operands, self.settled(op, results), error=error.with_traceback(None))
+
+    def declared_results(self, op: Operation) -> Facts:
+        return [self.dialects.declared(result) for result in op.results]
+
+    def settled(self, op: Operation, results: Facts) -> Facts:
+        chosen: dict[Dim, Dim] = {}
+        settle = self.symbols.settle
+        return [settle(value, fact, chosen) for value, fact in zip(op.results, results, strict=True)]
+
+    def _evaluated(self, op: Operation, meaning: Meaning, operands: Facts, results: Facts) -> Facts:
+        for fact in operands:
+            if fact.value is None and fact is not ABSENT:
+                return results
+        wanted = [fact for fact in results if fact is not ABSENT]
+        if all(fact.value is not None for fact in wanted):
+            return results
+        size = sum(map(_most_bytes, wanted))
+        given = sum(fact.value.nbytes for fact in operands if fact.value is not None)
+        if size > min(given + self._slack, self._limit):
+            return results
+        assert meaning.evaluate is not None
+        values = meaning.evaluate(op, [fact.value for fact in operands])
+        if values is None:
+            return results
+        return [
+            old if value is None or old is ABSENT else facts.constant(value)
+            for old, value in zip(results, values)
+        ]
+
+
+def _most_bytes(fact: Fact) -> float:
+    if fact.kind != "tensor" or fact.shape is None or fact.dtype is None:
+        return float("inf")
+    most = bounds(fact.size)[1]
+    return byte_size(fact.dtype, most) if isinstance(most, int) else most

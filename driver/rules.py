@@ -1,0 +1,70 @@
+"""Rewrite rules and sets of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ANY_KIND = "*"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`function(op, graph)` returns what replaces the results of `op`, or None to leave it.
+
+    It returns one value, or a sequence with None for a result that is unused. A rule that changed
+    something else instead returns `op.results`. What it emitted before returning None is taken back.
+
+    exact: whether every bit of every result is kept.
+    unless: a family with which it would fight, and to which it yields.
+    """
+
+    name: str
+    kinds: tuple[str, ...]
+    function: Callable[..., Any]
+    family: str = "canonicalization"
+    exact: bool = True
+    unless: str | None = None
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.function.__doc__ or "").strip().split("\n\n")[0].split())
+
+
+class RuleSet:
+    """Rules in the order in which they are tried. Sets add up."""
+
+    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+        self._rules = list(rules)
+
+    def rewrite(
+        self, *kinds: str, family: str = "canonicalization", exact: bool = True, unless: str | None = None
+    ) -> Callable[[Function], Function]:
+        """Adds the function below as a rule for operations of these kinds, under its own name."""
+
+        def register(function: Function) -> Function:
+            self.add(Rule(function.__name__, kinds, function, family, exact, unless))
+            return function
+
+        return register
+
+    def add(self, rule: Rule) -> None:
+        self._rules.append(rule)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._rules)
+
+    def __add__(self, other: Iterable[Rule]) -> RuleSet:
+        return RuleSet([*self, *other])
+
+    def by_kind(self) -> dict[str, list[Rule]]:
+        """Each list ends with the rules for `ANY_KIND`."""
+        index: dict[str, list[Rule]] = {}
+        for rule in self:
+            for kind in rule.kinds:
+                index.setdefault(kind, []).append(rule)
+        general = index.get(ANY_KIND, [])
+        return {kind: rules if kind == ANY_KIND else rules + general for kind, rules in index.items()}

@@ -1,0 +1,125 @@
+"""How a dialect tells the driver what its operations mean."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.traits import IsTerminator
+
+from ..values.errors import XonnxError
+from ..values.fact import UNKNOWN, Fact
+from ..values.tensor import Tensor
+
+if TYPE_CHECKING:
+    from .regions import Regions
+
+Facts = Sequence[Fact]
+
+ABSENT = Fact("unknown", length=0)
+"""The fact of a placeholder for an omitted operand. Compare with `is`."""
+
+
+@dataclass(eq=False, slots=True)
+class Meaning:
+    """What the driver may know of an operation. One instance may serve many operations.
+
+    kind: the name under which rules are indexed.
+    infer: the facts of the results, from those of the operands. It must be pure.
+    solve: takes the place of `infer` for an operation that runs regions; see `Regions`.
+    evaluate: the results for constant operands (None for an `ABSENT` one), or None to decline.
+    pure: whether it may be erased when unused, provided that all inside its regions may be.
+    identity: operations with equal identities and operands give equal results. None: never.
+    """
+
+    kind: str
+    infer: Callable[[Operation, Facts], Facts] | None = None
+    solve: Callable[[Operation, Facts, Regions], Facts] | None = None
+    evaluate: Callable[[Operation, Sequence[Tensor | None]], Sequence[Tensor | None] | None] | None = None
+    pure: bool = False
+    identity: Hashable | None = None
+    is_constant: bool = False
+    is_terminator: bool = False
+
+
+class Semantics:
+    """Subclass this for a dialect. Only `meaning` is required."""
+
+    def meaning(self, op: Operation) -> Meaning | None:
+        """None for an operation of another dialect."""
+        raise NotImplementedError
+
+    def fact_of(self, type_: Attribute) -> Fact | None:
+        """What a type states, or None for a type of another dialect."""
+        return None
+
+    def type_of(self, fact: Fact, old: Attribute) -> Attribute:
+        """The type to write for a value of this dialect that had the type `old`."""
+        return old
+
+    def constant(self, value: Tensor) -> Operation | None:
+        """An operation that gives `value`. Without one, nothing is folded."""
+        return None
+
+    def inherit(self, old: SSAValue, new: SSAValue) -> None:
+        """Carries names over to a value that a rule made to replace `old`."""
+
+    def describe(self, op: Operation) -> tuple[str, str | None]:
+        """The operation's name for messages, and its place in a file."""
+        return op.name, None
+
+
+class Dialects:
+    """Finds the semantics of each operation. One that no dialect claims is left alone."""
+
+    def __init__(self, semantics: Sequence[Semantics]) -> None:
+        self.semantics = semantics
+        self.meanings: dict[Operation, Meaning] = {}
+        self._claimed_by_others: dict[Operation, Semantics | None] = {}
+
+    def meaning(self, op: Operation) -> Meaning:
+        found = self.meanings.get(op)
+        if found is None:
+            found = self.meanings[op] = self._ask(op)
+        return found
+
+    def _ask(self, op: Operation) -> Meaning:
+        for index, semantics in enumerate(self.semantics):
+            if (found := semantics.meaning(op)) is not None:
+                if index:
+                    self._claimed_by_others[op] = semantics
+                return found
+        self._claimed_by_others[op] = None
+        return Meaning(op.name, is_terminator=op.has_trait(IsTerminator, value_if_unregistered=False))
+
+    def owner(self, op: Operation) -> Semantics | None:
+        self.meaning(op)
+        return self._claimed_by_others.get(op, self.semantics[0])
+
+    def declared(self, value: SSAValue) -> Fact:
+        for semantics in self.semantics:
+            if (fact := semantics.fact_of(value.type)) is not None:
+                return fact
+        return UNKNOWN
+
+    def is_pure(self, op: Operation) -> bool:
+        if not op.regions:
+            return self.meaning(op).pure
+        return self.meaning(op).pure and all(m.pure or m.is_terminator for m in map(self.meaning, op.walk()))
+
+    def describe(self, op: Operation) -> tuple[str, str | None]:
+        owner = self.owner(op)
+        return owner.describe(op) if owner else (op.name, None)
+
+    def blame(self, op: Operation, error: XonnxError) -> XonnxError:
+        name, place = self.describe(op)
+        error.message, error.place = f"{name}: {error.message}", error.place or place
+        return error
+
+
+def defining_op(value: SSAValue) -> Operation | None:
+    """The operation that makes `value`, or whose region has it as an argument."""
+    owner = value.owner
+    return owner.parent_op() if isinstance(owner, Block) else owner

@@ -1,0 +1,132 @@
+"""Keeps symbols stable from one visit to the next, and the equalities that a region has learned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import count
+
+from xdsl.ir import SSAValue
+
+from ..values.dim import Atom, Bound, Dim, Expr, complexity, exact_div, substitute, symbol
+from ..values.dtypes import I32, I64
+from ..values.fact import Fact
+from ..values.polynomial import render
+
+MAX_NAMED_ITEMS = 8
+"""An integer tensor this small gets a symbol for each element, so that sizes computed from it relate."""
+
+
+class Symbols:
+    """A symbol stands for one size or item of one value, so it means the same whenever it is asked for."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, ...], Dim] = {}
+        self._numbers: dict[Atom, int] = {}
+
+    def at(
+        self, value: SSAValue, position: int, lo: Bound, hi: Bound, is_size: bool, at_most: Expr | None = None
+    ) -> Dim:
+        if lo == hi:
+            return int(lo)
+        key = (value, position, lo, hi, is_size, at_most)
+        if key not in self._known:
+            self._known[key] = symbol(None, lo, hi, at_most=at_most, is_size=is_size)
+        return self._known[key]
+
+    def settle(self, value: SSAValue, fact: Fact, chosen: dict[Dim, Dim]) -> Fact:
+        """Swaps provisional symbols for stable ones. `chosen` is shared by the results of an operation."""
+        if fact.value is not None:
+            return fact
+        if _is_provisional(fact):
+            fact = self._without_provisional(value, fact, chosen)
+        if fact.items is None and (fact.dtype is I64 or fact.dtype is I32) and fact.kind == "tensor":
+            shape = fact.static_shape
+            if shape is not None and isinstance(size := fact.size, int) and 0 < size <= MAX_NAMED_ITEMS:
+                lo, hi = fact.value_range
+                if lo < hi:
+                    items = tuple(self.at(value, len(shape) + index, lo, hi, False) for index in range(size))
+                    return Fact("tensor", fact.dtype, shape, None, items)
+        return fact
+
+    def show(self, facts: Iterable[Fact]) -> str:
+        """For traces: unnamed symbols are numbered as they are first shown."""
+
+        def name_of(atom: Atom) -> str:
+            return atom.name or f"s{self._numbers.setdefault(atom, len(self._numbers))}"
+
+        def listed(dims: Iterable[Dim]) -> str:
+            return "[" + ", ".join(render(dim, name_of) for dim in dims) + "]"
+
+        def shown(fact: Fact) -> str:
+            if fact.length is not None and fact.kind != "unknown":
+                inside = shown(fact.element) if fact.element else "empty"
+                return f"{fact.kind}<{inside}, length {render(fact.length, name_of)}>"
+            if fact.shape is None:
+                return repr(fact)
+            contents = f"={listed(fact.items)}" if fact.items else "=constant" * (fact.value is not None)
+            return f"{fact.dtype}{listed(fact.shape)}{contents}"
+
+        return "(" + ", ".join(map(shown, facts)) + ")"
+
+    def _without_provisional(self, value: SSAValue, fact: Fact, chosen: dict[Dim, Dim]) -> Fact:
+        positions, rank = count(), len(fact.shape or ())
+
+        def stable(dim: Dim) -> Dim:
+            position = next(positions)
+            if not isinstance(dim, Expr) or not dim.provisional:
+                return dim
+            if dim not in chosen:
+                is_axis = position < rank
+                is_size = is_axis or all(atom.is_size for atom in dim.symbols)
+                lo = max(dim.lo, 0) if is_axis else dim.lo
+                chosen[dim] = self.at(value, position, lo, dim.hi, is_size, dim.atom and dim.atom.at_most)
+            return chosen[dim]
+
+        return fact.map_dims(stable)
+
+
+def _is_provisional(fact: Fact) -> bool:
+    if fact.kind != "tensor":
+        return any(dim.provisional for dim in fact.symbolic_dims())
+    for dims in (fact.shape, fact.items):
+        for dim in dims or ():
+            if type(dim) is Expr and dim.provisional:
+                return True
+    return False
+
+
+class Equalities:
+    """What operators in one region force. It holds there and in the regions inside, nowhere else."""
+
+    __slots__ = ("parent", "values")
+
+    def __init__(self, parent: Equalities | None, values: dict[Atom, Dim] | None = None) -> None:
+        self.parent = parent
+        self.values = dict(values or {})
+
+    def apply(self, fact: Fact) -> Fact:
+        if self.parent is not None:
+            fact = self.parent.apply(fact)
+        values = self.values
+        if values and fact.value is None:
+            for dim in fact.symbolic_dims():
+                for atom in dim.symbols:
+                    if atom in values:
+                        return fact.map_dims(lambda dim: substitute(dim, values))
+        return fact
+
+    def learn(self, a: Dim, b: Dim) -> Atom | None:
+        """Solves a == b for its youngest symbol, where that is linear, and returns the symbol."""
+        gap = substitute(a - b, self.values)
+        if not isinstance(gap, Expr) or gap.provisional:
+            return None
+        youngest = gap.symbols[-1]
+        coefficient = dict(gap.terms).get((youngest,))
+        if coefficient is None:
+            return None
+        solution = exact_div(youngest.expr * coefficient - gap, coefficient)
+        if solution is None or complexity(solution)[0] >= youngest.serial:
+            return None
+        solved = {youngest: solution}
+        self.values = {atom: substitute(dim, solved) for atom, dim in self.values.items()} | solved
+        return youngest

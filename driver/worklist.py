@@ -1,0 +1,58 @@
+"""Operations in program order: a queue of them, and a test of which comes first."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from heapq import heappop, heappush
+from itertools import count
+
+from xdsl.ir import Operation
+
+Position = tuple[float, ...]
+
+_END = (math.inf,)
+
+
+class Worklist:
+    """A position is a tuple that ends in infinity. Operations inserted before (5, inf) become (5, n, inf)
+    for a growing n, so nothing is ever renumbered. An operation comes before those in its regions.
+    """
+
+    def __init__(self, operations: Iterable[Operation]) -> None:
+        self.positions: dict[Operation, Position] = {op: (n, math.inf) for n, op in enumerate(operations)}
+        self.initial_length = len(self.positions)
+        self._queued = dict(self.positions)
+        self._tickets = count()
+        self._heap = [(position, next(self._tickets), op) for op, position in self.positions.items()]
+
+    def place(self, op: Operation, before: Operation | None) -> None:
+        """Gives `op` the position just before another's, or the very last."""
+        stem = self.positions[before][:-1] if before is not None else (self.initial_length,)
+        self.positions[op] = (*stem, next(self._tickets), *_END)
+        self._queued.pop(op, None)
+
+    def remove(self, op: Operation) -> None:
+        self.positions.pop(op, None)
+        self._queued.pop(op, None)
+
+    def push(self, op: Operation, after: Operation | None = None) -> None:
+        """Queues `op` at its own position or, to wait for its regions, right after their last operation."""
+        position = self.positions.get(op)
+        if position is None:
+            return
+        if after is not None and after in self.positions:
+            position = (*self.positions[after], 0)
+        queued = self._queued.get(op)
+        if queued is None or position < queued:
+            self._queued[op] = position
+            heappush(self._heap, (position, next(self._tickets), op))
+
+    def pop(self) -> Operation | None:
+        heap, queued = self._heap, self._queued
+        while heap:
+            position, _, op = heappop(heap)
+            if queued.get(op) is position:
+                del queued[op]
+                return op
+        return None

@@ -1,0 +1,106 @@
+"""Which function calls which."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
+from xdsl.ir import Attribute, Operation
+from xdsl.rewriter import Rewriter
+
+from ..dialects.functions import MAIN, is_private
+from ..dialects.operations import CALLEE, CallOp, OnnxOp
+
+
+class CallGraph:
+    """Turns each `func.call` of an ONNX function into `onnx.Call`, whose types may be refined."""
+
+    def __init__(self, module: ModuleOp, functions: dict[str, func.FuncOp]) -> None:
+        self.module, self.functions = module, functions
+        self.pinned: set[str] = set()  # named by something other than a call of ours
+        self.recursive: set[str] = set()
+        self._callees: dict[str, list[str]] = {name: [] for name in functions}
+        if len(functions) > 1 or any(map(is_private, functions.values())):
+            for top in module.body.ops:
+                for op in list(top.walk()):
+                    self._note(op, top)
+
+    def _note(self, op: Operation, top: Operation) -> None:
+        if isinstance(op, func.CallOp) and self._is_onnx(op.callee.string_value()):
+            call = CallOp.make(
+                op.operands, op.result_types, {}, {CALLEE: op.callee, **op.attributes}, (), op.location
+            )
+            Rewriter.replace_op(op, call)
+            op = call
+        if isinstance(op, CallOp) and isinstance(top, func.FuncOp):
+            if op.callee in self.functions:
+                self._callees[top.sym_name.data].append(op.callee)
+        elif not isinstance(op, OnnxOp) or op.kind in ("EntryPoint", "Call"):
+            for attribute in (*op.properties.values(), *op.attributes.values()):
+                self.pinned.update(_symbols_in(attribute))
+
+    def _is_onnx(self, name: str) -> bool:
+        function = self.functions.get(name)
+        return function is not None and any(isinstance(op, OnnxOp) for op in function.walk())
+
+    def callers_first(self) -> list[func.FuncOp]:
+        if not any(self._callees.values()):
+            return list(self.functions.values())
+        import networkx
+
+        graph = networkx.DiGraph(self._callees)
+        groups = networkx.condensation(graph)
+        position = {name: index for index, name in enumerate(self.functions)}
+        members = {
+            group: sorted(groups.nodes[group]["members"], key=position.__getitem__) for group in groups
+        }
+        ordered: list[str] = []
+        for group in networkx.lexicographical_topological_sort(groups, key=lambda g: position[members[g][0]]):
+            ordered += members[group]
+            if len(members[group]) > 1 or graph.has_edge(ordered[-1], ordered[-1]):
+                self.recursive.update(members[group])
+        return [self.functions[name] for name in ordered]
+
+    def is_pinned(self, function: func.FuncOp) -> bool:
+        """Whether an operation of another dialect relies on the function's type."""
+        name = function.sym_name.data
+        return name in self.pinned and not any(
+            getattr(op, "kind", "") == "EntryPoint" and name in _symbols_in(op.properties.get("func"))
+            for op in self.module.body.ops
+        )
+
+    def has_known_callers(self, function: func.FuncOp) -> bool:
+        name = function.sym_name.data
+        return is_private(function) and name not in self.pinned and name not in self.recursive
+
+    def is_unused(self, function: func.FuncOp) -> bool:
+        """Call it once its callers have been rewritten. A module of private functions alone keeps them."""
+        name = function.sym_name.data
+        if (
+            not self.has_known_callers(function)
+            or name == MAIN
+            or all(map(is_private, self.functions.values()))
+        ):
+            return False
+        return not any(isinstance(op, CallOp) and op.callee == name for op in self._remaining_calls())
+
+    def _remaining_calls(self) -> Iterator[Operation]:
+        for name, function in self.functions.items():
+            if self._callees[name]:
+                calls = [op for op in function.walk() if isinstance(op, CallOp)]
+                self._callees[name] = [op.callee for op in calls]
+                yield from calls
+
+    def remove(self, function: func.FuncOp) -> None:
+        del self.functions[function.sym_name.data]
+        Rewriter.erase_op(function)
+
+
+def _symbols_in(attribute: Attribute | None) -> list[str]:
+    if isinstance(attribute, SymbolRefAttr):
+        return [attribute.root_reference.data]
+    if isinstance(attribute, ArrayAttr | DictionaryAttr):
+        inner = attribute.data if isinstance(attribute, ArrayAttr) else attribute.data.values()
+        return [name for item in inner for name in _symbols_in(item)]
+    return []

@@ -1,0 +1,266 @@
+"""What a rule for ONNX operators works with: reading arguments and emitting nodes, whatever the opset."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+import numpy as np
+from xdsl.ir import Attribute, OpResult, Region, SSAValue
+
+from ..dialects.attributes import decode, encode
+from ..dialects.operations import ConstantOp, CustomOp, NoValueOp, OnnxOp, class_of_kind, is_absent
+from ..dialects.opsets import Opsets
+from ..dialects.types import NONE, UNKNOWN_TYPE
+from ..driver.inference import FactTable
+from ..driver.report import Report
+from ..driver.rewriter import Rewriter
+from ..ops import schemas
+from ..ops.registry import RENAMED_ATTRIBUTES, attribute_array
+from ..ops.schemas import Schema
+from ..values import fact as facts
+from ..values.dtypes import F32, I64, DType
+from ..values.errors import InvalidModelError
+from ..values.fact import Fact
+from ..values.tensor import Array, Tensor
+from .semantics import OnnxSemantics
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+    from .options import Options
+
+Op: TypeAlias = OnnxOp
+Value: TypeAlias = SSAValue
+
+_MAX_UNFOLDED = 1024
+_FORMER_NAMES = {(kind, new): old for (kind, old), new in reversed(RENAMED_ATTRIBUTES.items())}
+
+
+class Graph(Rewriter):
+    """An argument goes by its name in the newest version of the operator, be it an input or an attribute.
+
+    Emitting a node that the opset or the element types do not allow makes the rule decline.
+    """
+
+    def __init__(
+        self, root: Operation, table: FactTable, report: Report, fold_limit: int, options: Options
+    ) -> None:
+        super().__init__(root, table, report, fold_limit)
+        self.options = options
+        self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
+
+    # Reading
+
+    @property
+    def opsets(self) -> Opsets:
+        return self.onnx.opsets(self.cursor)
+
+    def producer(self, value: Value | None, *kinds: str) -> Op | None:
+        op = super().producer(value, *kinds)
+        return op if isinstance(op, OnnxOp) else None
+
+    def sole_producer(self, value: Value | None, *kinds: str) -> Op | None:
+        """The producer, if it has no other reader and stands in this block, so that it can be absorbed."""
+        op = self.producer(value, *kinds)
+        return (
+            op
+            if op is not None and op.parent is self.current.parent and self.single_use(cast(Value, value))
+            else None
+        )
+
+    def version(self, op: Op) -> int:
+        schema = self.opsets.schema_of(op)
+        return schema.version if schema else 0
+
+    def supports(self, kind: str, since: int = 1) -> bool:
+        """Whether the opset has this operator, in version `since` or a later one."""
+        schema = self.opsets.schema(kind)
+        return schema is not None and not schema.deprecated and schema.version >= since
+
+    def operand(self, op: Op, index: int) -> Value | None:
+        """None for an omitted input."""
+        operands = op._operands
+        return operands[index] if index < len(operands) and not is_absent(operands[index]) else None
+
+    def attr(self, op: Op, name: str) -> Any:
+        """An attribute, or its default, or None."""
+        if name in op.properties:
+            return decode(op.properties[name])
+        schema = self.opsets.schema_of(op)
+        default = schema.attributes[name].default if schema and name in schema.attributes else None
+        return tuple(default) if isinstance(default, list) else default
+
+    def argument(self, op: Op, name: str) -> Fact | None:
+        """The fact of an input, or of the attribute that stands for it in this version. None if omitted."""
+        schema = self.opsets.schema_of(op)
+        for index, port in enumerate(schema.inputs if schema else ()):
+            if port.name == name:
+                operand = self.operand(op, index)
+                return operand and self.fact(operand)
+        name = _FORMER_NAMES.get((op.kind, name), name)
+        value = self.attr(op, name)
+        if value is None or schema is None or name not in schema.attributes:
+            return None
+        return facts.constant(Tensor.of(attribute_array(value, schema.attributes[name].type)))
+
+    def ints(self, op: Op, name: str, omitted: Sequence[int] | None = None) -> tuple[int, ...] | None:
+        """A constant integer argument. None if it is not constant; `omitted` if there is none."""
+        argument = self.argument(op, name)
+        if argument is None:
+            return None if omitted is None else tuple(omitted)
+        return argument.ints
+
+    def array(self, value: Value | None) -> Array | None:
+        """The elements of a constant. One that was too large to fold counts only if it is a splat."""
+        tensor = value and self.fact(value).value
+        if tensor is None:
+            return None
+        is_stored = isinstance(value, OpResult) and isinstance(value.op, ConstantOp)
+        return tensor.array if is_stored or tensor.size <= _MAX_UNFOLDED or tensor.is_splat else None
+
+    def scalar(self, value: Value | None) -> Any:
+        """The number that every element equals, or None. The tensor may have any shape, even a dynamic one."""
+        if value is None:
+            return None
+        known = self.fact(value)
+        if known.value is not None:
+            element = known.value.uniform()
+            return None if element is None else element.array.item()
+        if known.limits is not None and known.limits[0] == known.limits[1]:
+            return known.limits[0]
+        if filled := self.producer(value, "ConstantOfShape"):
+            element = self.attr(filled, "value")
+            return 0.0 if element is None else element.array.item()
+        expanded = self.producer(value, "Expand")
+        return expanded and self.scalar(expanded.operands[0])
+
+    def is_returned(self, value: Value) -> bool:
+        return any(self.dialects.meaning(user).is_terminator for user in self.users(value))
+
+    # Emitting
+
+    def constant(self, values: Any, dtype: DType | None = None) -> Value:
+        """Without `dtype`, an array keeps its type, ints are int64 and floats float32."""
+        if not isinstance(values, Tensor):
+            if dtype is None and not isinstance(values, np.ndarray | np.generic):
+                kind = np.asarray(values).dtype.kind if np.size(values) else "i"
+                dtype = {"i": I64, "f": F32}.get(kind)
+            values = Tensor.of(values, dtype)
+        made = self.materialize(values)
+        assert made is not None
+        return made
+
+    def absent(self) -> Value:
+        return self.insert(NoValueOp.new()).results[0]
+
+    def emit(self, kind: str, *operands: Any, **arguments: Any) -> Value:
+        """A node with one result. Operands may be values, None, arrays, or numbers that take on the right type.
+
+        An argument given as None is left out.
+        """
+        return self.emit_all(kind, operands, arguments, 1)[0]
+
+    def emit_all(
+        self,
+        kind: str,
+        operands: Sequence[Any],
+        arguments: Mapping[str, Any],
+        results: int | Sequence[Attribute],
+        regions: Sequence[Region] = (),
+    ) -> Sequence[Value]:
+        """`results` is their number, or their types where inference cannot find them."""
+        schema = self.opsets.schema(kind)
+        if "." not in kind and (schema is None or schema.deprecated):
+            raise InvalidModelError(f"the model's opset has no {kind}")
+        cls, notes = class_of_kind(kind), {}
+        if cls is CustomOp:
+            domain, _, name = kind.rpartition(".")
+            notes = {"domain_name": encode(domain), "function_name": encode(name)}
+        types = [UNKNOWN_TYPE] * results if isinstance(results, int) else results
+        values, properties = self._arranged(kind, schema, operands, arguments)
+        return self._inserted(cls.make(values, types, properties, notes, regions, self.current.location))
+
+    def rebuild(self, op: Op, *operands: Any, **changes: Any) -> Sequence[Value]:
+        """A node like `op` on other operands, with some arguments changed, or dropped by None."""
+        values, properties = self._arranged(op.kind, self.opsets.schema_of(op), operands, changes)
+        dropped = {_FORMER_NAMES.get((op.kind, name), name) for name in changes} | set(changes)
+        kept = {name: value for name, value in op.properties.items() if name not in dropped}
+        notes = {key: value for key, value in op.attributes.items() if key in op.own_annotations}
+        types = [NONE if is_absent(result) else UNKNOWN_TYPE for result in op.results]
+        return self._inserted(type(op).make(values, types, kept | properties, notes, (), op.location))
+
+    def _inserted(self, op: Op) -> Sequence[Value]:
+        self.insert(op)
+        return op.results
+
+    def _arranged(
+        self, kind: str, schema: Schema | None, operands: Sequence[Any], arguments: Mapping[str, Any]
+    ) -> tuple[list[Value], dict[str, Attribute]]:
+        inputs, named = list(operands), dict(arguments)
+        if schema is not None and inputs and schemas.port_at(schema.inputs, len(inputs) - 1) is None:
+            newest = (schemas.history(kind) or (schema,))[-1].inputs
+            for index in range(len(schema.inputs), len(inputs)):
+                if index >= len(newest):
+                    raise InvalidModelError(f"{kind} has no input {index}")
+                named.setdefault(newest[index].name, inputs[index])
+            del inputs[len(schema.inputs) :]
+        properties: dict[str, Attribute] = {}
+        for name, value in named.items():
+            position = (
+                next((i for i, port in enumerate(schema.inputs) if port.name == name), None)
+                if schema
+                else None
+            )
+            if position is not None:
+                inputs += [None] * (position + 1 - len(inputs))
+                inputs[position] = value
+            elif value is not None:
+                properties |= self._attribute(kind, schema, name, value)
+        while inputs and (inputs[-1] is None or (isinstance(inputs[-1], SSAValue) and is_absent(inputs[-1]))):
+            inputs.pop()
+        return [self._operand(schema, inputs, index) for index in range(len(inputs))], properties
+
+    def _attribute(self, kind: str, schema: Schema | None, name: str, value: Any) -> dict[str, Attribute]:
+        if isinstance(value, SSAValue):
+            if is_absent(value):
+                return {}
+            value = self.array(value)
+            if value is None:
+                raise InvalidModelError(f"in the model's opset, {name} of {kind} must be a constant")
+        if schema is None:
+            return {name: encode(value)}
+        name = name if name in schema.attributes else _FORMER_NAMES.get((kind, name), name)
+        if name not in schema.attributes:
+            raise InvalidModelError(f"in the model's opset, {kind} has no {name}")
+        type_name = schema.attributes[name].type
+        if isinstance(value, np.ndarray) and type_name in ("ints", "floats"):
+            value = value.ravel()
+        return {name: encode(value.code if isinstance(value, DType) else value, type_name)}
+
+    def _operand(self, schema: Schema | None, inputs: Sequence[Any], index: int) -> Value:
+        given = inputs[index]
+        if isinstance(given, SSAValue):
+            return given
+        if given is None:
+            return self.absent()
+        port = schema and schemas.port_at(schema.inputs, index)
+        if (
+            port
+            and schema
+            and port.arity != "mixed"
+            and not isinstance(given, Tensor | np.ndarray | np.generic)
+        ):
+            for position, other in enumerate(inputs):
+                sibling = schemas.port_at(schema.inputs, position)
+                if (
+                    isinstance(other, SSAValue)
+                    and not is_absent(other)
+                    and sibling
+                    and sibling.type == port.type
+                ):
+                    dtype = self.fact(other).dtype
+                    if dtype is None:
+                        raise InvalidModelError("the element type is unknown")
+                    return self.constant(given, dtype)
+        return self.constant(given)

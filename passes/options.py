@@ -1,0 +1,40 @@
+"""The settings of one run of the driver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..driver.report import Report
+from .extension import Extension
+
+SHAPE_INFERENCE = "shape-inference"
+CANONICALIZATION = "canonicalization"
+CONSTANT_PROPAGATION = "constant-propagation"
+DECOMPOSITION = "decomposition"
+RECOMPOSITION = "recomposition"
+INLINING = "inlining"
+DETECTION = "detection"
+
+OPTIMIZE = frozenset(
+    {SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, RECOMPOSITION, INLINING, DETECTION}
+)
+"""The families of `-O`."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """`families` say which rules run; the other fields are the same for every pass of a pipeline.
+
+    exact: run only the rules that keep every bit.
+    fold_limit: the bytes by which one rewrite may grow the constants. None: by the model's size.
+    annotate: record symbolic sizes in `onnx.dims` even in text that states no opset.
+    """
+
+    families: frozenset[str] = OPTIMIZE
+    skip: frozenset[str] = frozenset()
+    exact: bool = False
+    fold_limit: int | None = None
+    max_rewrites: int | None = None
+    annotate: bool = False
+    extensions: tuple[Extension, ...] = ()
+    report: Report = field(default_factory=lambda: Report(keep_remarks=False))

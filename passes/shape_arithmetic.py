@@ -1,0 +1,5 @@
+"""x"""
+
+from ..driver.rules import RuleSet
+
+RULES = RuleSet()

@@ -1,0 +1,140 @@
+"""Runs the driver over a module, one function at a time, callers first."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+from xdsl.traits import IsolatedFromAbove
+
+from ..dialects import functions
+from ..dialects.operations import CallOp, ConstantOp, EntryPointOp
+from ..dialects.types import fact_of
+from ..driver.collector import collector_paused
+from ..driver.greedy import FOLD, MERGE, Driver, Steps
+from ..driver.inference import FactTable
+from ..driver.regions import join_paths
+from ..driver.rewriter import operations_in
+from ..driver.rules import RuleSet
+from ..driver.semantics import ABSENT, Dialects
+from ..values.dim import Expr, symbol
+from ..values.fact import Fact
+from . import call_graph
+from .catalog import selected_rules
+from .declared import meet
+from .extension import registry_with
+from .graph import Graph
+from .options import CANONICALIZATION, CONSTANT_PROPAGATION, INLINING, SHAPE_INFERENCE, Options
+from .semantics import OnnxSemantics
+from .write_back import TypeWriter
+
+MIN_FOLD_LIMIT = 8 << 10
+_SHARE_OF_WEIGHTS = 256
+_EVALUATION_SLACK = 1 << 20
+_EVALUATION_LIMIT_WITHOUT_FOLDING = 1 << 16
+
+
+def transform(module: ModuleOp, options: Options, rules: RuleSet | None = None) -> None:
+    """`rules` take the place of those that the options select."""
+    with collector_paused():
+        _ModuleRun(module, options, selected_rules(options) if rules is None else rules).run()
+
+
+class _ModuleRun:
+    def __init__(self, module: ModuleOp, options: Options, rules: RuleSet) -> None:
+        self.module, self.options, self.rules = module, options, rules
+        self.functions = functions.functions_of(module)
+        self.semantics = [
+            OnnxSemantics(
+                registry_with(options.extensions),
+                self.functions,
+                checks_types=SHAPE_INFERENCE in options.families,
+            ),
+            *(make() for extension in options.extensions for make in extension.semantics),
+        ]
+        self.fold_limit = _default_fold_limit(module) if options.fold_limit is None else options.fold_limit
+        self.call_sites: dict[str, list[Sequence[Fact]]] = {}
+
+    def run(self) -> None:
+        calls = call_graph.CallGraph(self.module, self.functions)
+        for function in calls.callers_first():
+            name = function.sym_name.data
+            if INLINING in self.options.families and calls.is_unused(function):
+                calls.remove(function)
+            elif function.body.blocks:
+                sites = self.call_sites.get(name) if calls.has_known_callers(function) else None
+                arguments = _joined(sites, function) if sites else _declared_arguments(function)
+                self._rewrite(
+                    function, arguments, is_callee=bool(sites), keeps_signature=calls.is_pinned(function)
+                )
+        if any(not isinstance(op, FuncOp | EntryPointOp) for op in self.module.body.ops):
+            self._rewrite(self.module, None)
+
+    def _rewrite(
+        self,
+        root: Operation,
+        arguments: Sequence[Fact] | None,
+        is_callee: bool = False,
+        keeps_signature: bool = False,
+    ) -> None:
+        options, families = self.options, self.options.families
+        folds = FOLD not in options.skip
+        steps = Steps(
+            erase=bool(families - {SHAPE_INFERENCE}),
+            fold_constants=folds and CONSTANT_PROPAGATION in families,
+            fold_facts=folds and CANONICALIZATION in families,
+            merge=MERGE not in options.skip and CANONICALIZATION in families,
+            max_rewrites=math.inf if options.max_rewrites is None else options.max_rewrites,
+        )
+        limit = math.inf if steps.fold_constants else _EVALUATION_LIMIT_WITHOUT_FOLDING
+        table = FactTable(Dialects(self.semantics), max(self.fold_limit, _EVALUATION_SLACK), limit)
+        graph = Graph(root, table, options.report, self.fold_limit, options)
+        writer = TypeWriter(graph, refines=SHAPE_INFERENCE in families, annotates=options.annotate)
+        Driver(graph, self.rules, steps, strict=not is_callee).run(arguments)
+        left = operations_in(root)
+        writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
+        for op in left:
+            if isinstance(op, CallOp):
+                self.call_sites.setdefault(op.callee, []).append([table.get(value) for value in op.operands])
+            elif isinstance(op, ModuleOp):
+                _ModuleRun(op, options, self.rules).run()
+            elif op.regions and op.parent_op() is not self.module and op.has_trait(IsolatedFromAbove):
+                self._rewrite(op, None, keeps_signature=True)
+
+
+def _default_fold_limit(module: ModuleOp) -> int:
+    """A small share of the weights, rounded so that a second run chooses the same."""
+    weights = sum(
+        tensor.nbytes
+        for function in module.body.ops
+        for op in operations_in(function)
+        if type(op) is ConstantOp and (tensor := op.tensor) is not None and not tensor.is_splat
+    )
+    return max(MIN_FOLD_LIMIT, 1 << max((weights // _SHARE_OF_WEIGHTS).bit_length() - 1, 0))
+
+
+def _declared_arguments(function: FuncOp) -> list[Fact]:
+    """Sizes with the same name are equal. Only a function's own inputs bind names."""
+    symbols: dict[str, Expr] = {}
+    arguments = []
+    for type_, notes in zip(function.function_type.inputs, functions.argument_notes(function)):
+        names = {axis: name for axis, name in functions.dim_names(notes).items() if name not in ("", "?")}
+        for name in names.values():
+            if name not in symbols:
+                symbols[name] = symbol(name)
+        named = [symbols.get(names.get(axis, "")) for axis in range(max(names, default=-1) + 1)]
+        arguments.append(ABSENT if type_.name == "none" else fact_of(type_, named))
+    return arguments
+
+
+def _joined(sites: Sequence[Sequence[Fact]], function: FuncOp) -> list[Fact]:
+    count = len(function.args)
+    joined = None
+    for site in sites:
+        padded = [*site, *[ABSENT] * count][:count]
+        joined = padded if joined is None else join_paths(joined, padded)
+    assert joined is not None
+    return [meet(found, fact_of(argument.type)) or found for found, argument in zip(joined, function.args)]

@@ -1,0 +1,298 @@
+"""Turns a module into Python source: a function for each graph, with regions as `for` and `if`.
+
+Nothing that a model names is written into the source. Constants and attributes that are not plain
+numbers or words reach it through `namespace`.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from ..dialects.diagnostics import blame, describe
+from ..dialects.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
+from ..dialects.opsets import Opsets
+from ..dialects.types import tensor_parts
+from ..driver.regions import captured_values
+from ..ops.catalog import OPERATORS
+from ..ops.registry import Registry, with_inputs
+from ..passes.region_facts import ScanLayout
+from ..values.dtypes import F32
+from ..values.errors import UnsupportedError
+from . import control
+from .overrides import tuned_kernels
+
+_MAX_INDENT = 12
+"""Python nests at most 20 loops in a function, so a deeper region gets a function of its own."""
+
+Line = tuple[str, Operation | None]
+
+
+class Lowering:
+    """After `lower`, `lines` is the source, each line with the operation that it runs."""
+
+    def __init__(self, functions: dict[str, FuncOp], registry: Registry) -> None:
+        self.functions, self.registry = functions, registry
+        self.namespace: dict[str, Any] = {
+            name: getattr(control, name) for name in ("counter", "rows", "members", "stack")
+        }
+        self.names: dict[SSAValue, str] = {}
+        self.lines: list[Line] = []
+        self._current: list[Line] = []
+        self._indent = 0
+        self._opsets = Opsets(None)
+        self._counts: Counter[str] = Counter()
+        self._lowered: dict[FuncOp, str] = {}
+        self._kernel_names: dict[tuple[str, int], str] = {}
+        self._missing: dict[str, Operation] = {}
+
+    def lower(self, main: FuncOp) -> str:
+        """Returns the name of the main function."""
+        name = self._function(main, "main_graph")
+        if self._missing:
+            notes = [f"{what}: first in {describe(op)}" for what, op in self._missing.items()]
+            raise UnsupportedError(f"there is no kernel for {', '.join(self._missing)}", *notes)
+        return name
+
+    def _new_name(self, stem: str) -> str:
+        self._counts[stem] += 1
+        return f"{stem}{self._counts[stem] - 1}"
+
+    def _define(self, values: Sequence[SSAValue]) -> list[str]:
+        for value in values:
+            self.names[value] = self._new_name("v")
+        return self._use(values)
+
+    def _use(self, values: Sequence[SSAValue]) -> list[str]:
+        return [self.names[value] for value in values]
+
+    def _literal(self, value: Any) -> str:
+        if _is_plain(value):
+            return repr(value)
+        name = self._new_name("c")
+        self.namespace[name] = value
+        return name
+
+    def _say(self, text: str, op: Operation | None = None) -> None:
+        self._current.append(("    " * self._indent + text, op))
+
+    def _assign(self, targets: Sequence[str], values: Sequence[str]) -> None:
+        if targets:
+            self._say(f"{', '.join(targets)} = {', '.join(values)}")
+
+    @contextmanager
+    def _suite(self, header: str, op: Operation | None = None) -> Iterator[None]:
+        self._say(header, op)
+        self._indent += 1
+        length = len(self._current)
+        yield
+        if len(self._current) == length:
+            self._say("pass")
+        self._indent -= 1
+
+    @contextmanager
+    def _top_level(self, header: str) -> Iterator[None]:
+        outer = self._current, self._indent, self._opsets
+        self._current, self._indent = [], 0
+        with self._suite(header):
+            yield
+        self.lines += [("", None)] * 2 * bool(self.lines) + self._current
+        self._current, self._indent, self._opsets = outer
+
+    def _function(self, function: FuncOp, name: str | None = None) -> str:
+        if function not in self._lowered:
+            name = self._lowered[function] = name or self._new_name("function")
+            parameters = [
+                f"{parameter}=None" if name != "main_graph" else parameter
+                for parameter in self._define(function.args)
+            ]
+            with self._top_level(f"def {name}({', '.join(parameters)}):"):
+                self._opsets = Opsets.around(function, self.registry)
+                self._say(f"return [{', '.join(self._block(function.body.block))}]")
+        return self._lowered[function]
+
+    def _block(self, block: Block) -> list[str]:
+        """Lowers all but the terminator, and returns the names of what that yields."""
+        last_reader: dict[SSAValue, Operation] = {}
+        for op in block.ops:
+            for value in (*op.operands, *(captured_values(op) if op.regions else ()), *op.results):
+                if value.owner is not block and value.owner.parent is block:
+                    last_reader[value] = op
+        dying: dict[Operation, list[SSAValue]] = {}
+        for value, op in last_reader.items():
+            dying.setdefault(op, []).append(value)
+        for op in block.ops:
+            if op is block.last_op:
+                return self._use(op.operands)
+            self._operation(op)
+            if freed := [name for name in self._use(dying.get(op, ())) if name.startswith("v")]:
+                self._say(f"del {', '.join(freed)}")
+        return []
+
+    def _operation(self, op: Operation) -> None:
+        if isinstance(op, NoValueOp):
+            self.names[op.results[0]] = "None"
+        elif isinstance(op, ConstantOp) and (tensor := op.tensor) is not None:
+            self.names[op.results[0]] = self._literal(tensor.array)
+        elif (
+            isinstance(op, CallOp)
+            and not op.properties
+            and (callee := self.functions.get(op.callee))
+            and callee.body.blocks
+        ):
+            self._call(op, self._function(callee), op.operands)
+        elif isinstance(op, OnnxOp) and op.kind in _REGION_OPERATORS and self._has_region_meaning(op):
+            self._regions(op)
+        else:
+            self._kernel(op)
+
+    def _has_region_meaning(self, op: OnnxOp) -> bool:
+        schema = self._opsets.schema_of(op)
+        return schema is not None and (op.kind != "Scan" or schema.version >= 9)
+
+    def _call(self, op: Operation, function: str, arguments: Sequence[SSAValue]) -> None:
+        call = f"{function}({', '.join(self._use(arguments))})"
+        self._say(f"{', '.join([*self._define(op.results), '*_'])}, = {call}", op)
+
+    def _kernel(self, op: Operation) -> None:
+        kind = op.kind if isinstance(op, OnnxOp) else op.name
+        schema = self._opsets.schema_of(op) if isinstance(op, OnnxOp) else None
+        version = schema.version if schema else 1
+        definition = self.registry.find_kernel(kind, version) if schema or "." in kind else None
+        results = self._define(op.results)
+        if definition is None or not isinstance(op, OnnxOp):
+            self._missing.setdefault(kind.lstrip(".") + (f" (version {version})" if schema else ""), op)
+            return
+        try:
+            inputs, keywords = definition.arguments(kind, schema, op.attrs, len(op.results))
+        except UnsupportedError as error:
+            raise blame(op, error) from None
+        function = definition.function
+        if definition is OPERATORS.find_kernel(kind, version) and definition is OPERATORS.find_kernel(
+            kind, 1 << 20
+        ):
+            function = tuned_kernels().get(kind, function)
+        key = (kind, definition.since)
+        if key not in self._kernel_names:
+            stem = re.sub(r"[^A-Za-z0-9]+", "_", kind).title().replace("_", "") if "." in kind else kind
+            self._kernel_names[key] = (
+                stem
+                if stem.isidentifier() and stem not in self.namespace and stem not in _RESERVED
+                else self._new_name("Kernel")
+            )
+            self.namespace[self._kernel_names[key]] = function
+        operands = with_inputs(
+            self._use(op.operands), {at: self._literal(array) for at, array in inputs.items()}
+        )
+        words = [str(operand) for operand in operands]
+        if definition.takes_any_keyword:
+            words.append(f"**{self._literal(keywords)}")
+        else:  # these names are the kernel's own parameters
+            words += [f"{name}={self._literal(value)}" for name, value in keywords.items()]
+        call = f"{self._kernel_names[key]}({', '.join(words)})"
+        if len(results) == 1 and schema is not None and [port.arity for port in schema.outputs] == ["single"]:
+            self._say(f"{results[0]} = {call}", op)
+        else:
+            self.namespace["results"] = _results
+            self._say(f"{', '.join(results)}, = results({len(results)}, {call})" if results else call, op)
+
+    def _regions(self, op: OnnxOp) -> None:
+        lower = getattr(self, _REGION_OPERATORS[op.kind])
+        if self._indent < _MAX_INDENT:
+            return lower(op)
+        name, read = self._new_name("region"), dict.fromkeys((*op.operands, *captured_values(op)))
+        passed = [value for value in read if self.names[value].startswith("v")]
+        with self._top_level(f"def {name}({', '.join(self._use(passed))}):"):
+            lower(op)
+            self._say(f"return [{', '.join(self._use(op.results))}]")
+        self._call(op, name, passed)
+
+    def _if(self, op: OnnxOp) -> None:
+        results = self._define(op.results)
+        for header, region in zip((f"if {self.names[op.operands[0]]}.item():", "else:"), op.regions):
+            with self._suite(header, op):
+                self._assign(results, self._block(region.block))
+
+    def _loop(self, op: OnnxOp) -> None:
+        body = op.regions[0].block
+        limit, condition, *initial = [*self._use(op.operands), "None", "None"][: max(len(op.operands), 2)]
+        trip, *carried = self._define(body.args)
+        ranks = [len((tensor_parts(argument.type) or (None, None))[1] or ()) for argument in body.args[:2]]
+        if condition == "None" or is_absent(op.operands[1]):
+            condition = self._literal(np.ones((1,) * ranks[1], bool))
+        self._assign(carried, [condition, *initial])
+        with (
+            self._collecting(op, carried[1:], body, 1) as collect,
+            self._suite(f"for {trip} in counter({limit}, {ranks[0]}):", op),
+        ):
+            self._say(f"if not {carried[0]}.item(): break", op)
+            yielded = self._block(body)
+            collect(yielded[len(carried) :])
+            self._assign(carried, yielded[: len(carried)])
+
+    def _scan(self, op: OnnxOp) -> None:
+        body, layout = op.regions[0].block, ScanLayout.of(op)
+        count, operands, arguments = layout.states, self._use(op.operands), self._define(body.args)
+        scanned = zip(operands[count:], layout.input_axes, layout.input_directions)
+        sources = ", ".join(f"({name}, {axis:d}, {bool(backwards)})" for name, axis, backwards in scanned)
+        self._assign(arguments[:count], operands[:count])
+        with (
+            self._collecting(op, arguments[:count], body, 0, layout) as collect,
+            self._suite(f"for {', '.join(arguments[count:])}, in rows({sources}):", op),
+        ):
+            yielded = self._block(body)
+            collect(yielded[count:])
+            self._assign(arguments[:count], yielded[:count])
+
+    @contextmanager
+    def _collecting(
+        self, op: OnnxOp, carried: Sequence[str], body: Block, skipped: int, layout: ScanLayout | None = None
+    ) -> Iterator[Any]:
+        """Around a loop: lists for its scan outputs before it, and its results after it."""
+        assert body.last_op is not None
+        results = self._define(op.results)
+        lists = results[len(carried) :]
+        self._assign(lists, ["[]"] * len(lists))
+        yield lambda parts: [self._say(f"{name}.append({part})") for name, part in zip(lists, parts)]
+        self._assign(results[: len(carried)], carried[: len(results)])
+        for index, (name, row) in enumerate(zip(lists, body.last_op.operands[skipped + len(carried) :])):
+            dtype, shape = tensor_parts(row.type) or (None, None)
+            like = np.broadcast_to(np.zeros((), (dtype or F32).numpy), [size or 0 for size in shape or ()])
+            axis, backwards = (
+                (layout.output_axes[index], layout.output_directions[index]) if layout else (0, 0)
+            )
+            self._say(f"{name} = stack({name}, {axis:d}, {bool(backwards)}, {self._literal(like)})", op)
+
+    def _sequence_map(self, op: OnnxOp) -> None:
+        body, results = op.regions[0].block, self._define(op.results)
+        self._assign(results, ["[]"] * len(results))
+        with self._suite(
+            f"for {', '.join(self._define(body.args))}, in members({', '.join(self._use(op.operands))}):", op
+        ):
+            for name, part in zip(results, self._block(body)):
+                self._say(f"{name}.append({part})")
+
+
+_REGION_OPERATORS = {"If": "_if", "Loop": "_loop", "Scan": "_scan", "SequenceMap": "_sequence_map"}
+_RESERVED = ("None", "True", "False")
+
+
+def _results(count: int, returned: Any) -> tuple[Any, ...]:
+    """A kernel may give more results than its node has."""
+    return returned[:count] if type(returned) is tuple else (returned,)
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) is tuple:
+        return len(value) <= 16 and all(map(_is_plain, value))
+    if type(value) is str:
+        return re.fullmatch(r"[A-Za-z_]{0,32}", value) is not None
+    return type(value) is int or (type(value) is float and math.isfinite(value))

@@ -1,0 +1,120 @@
+"""A model compiled to Python."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from types import TracebackType
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects import functions
+from ..dialects.diagnostics import blame
+from ..passes.extension import Extension, registry_with
+from ..values import dtypes
+from ..values.errors import InputError, UnsupportedError, XonnxError
+from .inputs import checked, inputs_of
+from .lowering import Lowering
+
+_FILE_NAME = "<xonnx program>"
+
+
+class Program:
+    """Call it with the inputs in order, or `run` it as an onnxruntime session. Threads may share it.
+
+    `source` is its Python text. `input_names` leaves out the inputs that have a default.
+    """
+
+    def __init__(self, module: ModuleOp, extensions: Iterable[Extension] = ()) -> None:
+        main = functions.main_function(module)
+        self._inputs = inputs_of(main)
+        self.input_names = [spec.name for spec in self._inputs if spec.default is None]
+        self.output_names = functions.output_names(main)
+        self._lowering = Lowering(functions.functions_of(module), registry_with(extensions))
+        entry = self._lowering.lower(main)
+        self.source = "".join(f"{text}\n" for text, _ in self._lowering.lines)
+        exec(compile(self.source, _FILE_NAME, "exec"), self._lowering.namespace)
+        self._main = self._lowering.namespace[entry]
+
+    def __call__(self, *inputs: Any) -> list[Any]:
+        names = self.input_names if len(inputs) != len(self._inputs) else [spec.name for spec in self._inputs]
+        if len(inputs) != len(names):
+            raise InputError(
+                f"the model takes {len(names)} inputs ({_listed(names)}), but {len(inputs)} were given"
+            )
+        return self.run(None, dict(zip(names, inputs)))
+
+    def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]:
+        """The outputs with these names, or all in the model's order."""
+        _check_names("input", input_feed, [spec.name for spec in self._inputs])
+        _check_names("output", output_names or (), self.output_names)
+        values = []
+        for spec in self._inputs:
+            if spec.name not in input_feed and spec.default is None and spec.declared.kind != "optional":
+                raise InputError(f"input {spec.name!r} ({spec.describe()}) is missing")
+            values.append(input_feed.get(spec.name, spec.default and spec.default.array))
+        arguments = checked(self._inputs, values)
+        try:
+            with np.errstate(all="ignore"):
+                results = self._main(*arguments)
+        except (XonnxError, ValueError, IndexError, ArithmeticError) as error:
+            raise self._explained(error) from error
+        if output_names:
+            results = [results[self.output_names.index(name)] for name in output_names]
+        taken = _arrays_in(arguments)
+        return [_owned(result, taken) for result in results]
+
+    def _explained(self, error: Exception) -> XonnxError:
+        """Names the node that failed and the shapes that it was given, which its frame still holds."""
+        message = error.message if isinstance(error, XonnxError) else str(error)
+        explained = (UnsupportedError if isinstance(error, UnsupportedError) else InputError)(message)
+        frame = _innermost_frame(error.__traceback__, self._lowering.namespace)
+        op = frame and self._lowering.lines[frame.tb_lineno - 1][1]
+        if frame is None or op is None:
+            return explained
+        visible = {**self._lowering.namespace, **frame.tb_frame.f_locals}
+        for index, operand in enumerate(op.operands):
+            value = visible.get(self._lowering.names[operand])
+            if isinstance(value, np.ndarray | np.generic):
+                explained.notes.append(f"input {index}: {dtypes.from_numpy(value.dtype)}{list(value.shape)}")
+        return blame(op, explained)
+
+
+def _innermost_frame(trace: TracebackType | None, namespace: dict[str, Any]) -> TracebackType | None:
+    found = None
+    while trace is not None:
+        if trace.tb_frame.f_globals is namespace:
+            found = trace
+        trace = trace.tb_next
+    return found
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(map(repr, names))
+
+
+def _check_names(role: str, given: Iterable[str], known: Sequence[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"the model has no {role} {name!r}", f"note: its {role}s are {_listed(known)}")
+
+
+def _arrays_in(values: Sequence[Any]) -> list[Any]:
+    flat = [member for value in values for member in (value if isinstance(value, list) else [value])]
+    return [value for value in flat if isinstance(value, np.ndarray)]
+
+
+def _owned(result: Any, taken: list[Any]) -> Any:
+    """A result shares no memory with a weight, an input or another result."""
+    if isinstance(result, list):
+        return [_owned(member, taken) for member in result]
+    if not isinstance(result, np.ndarray | np.generic):
+        return result
+    array = np.asarray(result)
+    if not (array.flags.writeable and array.flags.c_contiguous) or any(
+        np.may_share_memory(array, t) for t in taken
+    ):
+        return array.copy()
+    taken.append(array)
+    return array

@@ -1,0 +1,13 @@
+import os
+import sys
+import tempfile
+
+import lit.formats
+
+config = globals()["config"]
+config.name = "xonnx"
+config.suffixes = [".mlir"]
+config.test_format = lit.formats.ShTest()
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(tempfile.gettempdir(), "xonnx-lit")
+config.environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])

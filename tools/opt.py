@@ -1,0 +1,29 @@
+"""xonnx-opt: reads a model, runs passes on it and writes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .console import guarded, run_process
+
+
+def run(words: Sequence[str]) -> int:
+    """The tool as a function: takes its arguments and returns its exit status."""
+
+    def work() -> int:
+        # Imported here, so that an interrupt during start-up is as quiet as a later one.
+        from .opt_arguments import parse_arguments
+        from .opt_session import Session
+
+        return Session(parse_arguments(words)).run()
+
+    return guarded("xonnx-opt", work)
+
+
+def main() -> NoReturn:
+    run_process(run)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""xonnx-run: runs a model on arrays from an .npz file."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from .. import __version__
+from ..values.errors import InputError, XonnxError
+from .console import ArgumentParser, guarded, printable, run_process
+
+
+def _parse(words: Sequence[str]) -> Namespace:
+    parser = ArgumentParser(
+        "xonnx-run", description="Optimise a model, compile it to Python and run it once."
+    )
+    add = parser.add_argument
+    add("model", help=".onnx, .onnxtxt, .mlir or .tflite")
+    add("--inputs", "-i", metavar="FILE.npz", help="an array for each input, under its name")
+    add(
+        "-o",
+        "--output",
+        metavar="FILE.npz",
+        help="save the outputs under their names, instead of printing them",
+    )
+    add("--emit", choices=["python"], help="print the program instead of running it")
+    add("--no-optimize", action="store_true", help="run the nodes as they are")
+    add("--version", action="version", version=f"xonnx-run {__version__}")
+    return parser.parse_args(words)
+
+
+def _run(arguments: Namespace) -> int:
+    from ..api.compile import compile
+    from .arrays import read_arrays, write_arrays
+
+    feed = read_arrays(arguments.inputs) if arguments.inputs else {}
+    program = compile(arguments.model, optimize=not arguments.no_optimize)
+    if arguments.emit:
+        print(program.source, end="")
+        return 0
+    if program.input_names and not arguments.inputs:
+        raise InputError(
+            f"the model needs --inputs FILE.npz with {', '.join(map(repr, program.input_names))}"
+        )
+    outputs = dict(zip(program.output_names, program.run(None, feed)))
+    if arguments.output:
+        write_arrays(arguments.output, outputs)
+    else:
+        print(printable("\n".join(_shown(name, value) for name, value in outputs.items())))
+    return 0
+
+
+def _shown(name: str, value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(
+            [f"{name}: a sequence of {len(value)}", *(_shown(f"{name}.{n}", v) for n, v in enumerate(value))]
+        )
+    return (
+        f"{name}: {value.dtype}{list(value.shape)}\n{value}"
+        if hasattr(value, "dtype")
+        else f"{name}: {value}"
+    )
+
+
+def run(words: Sequence[str]) -> int:
+    """The tool as a function: takes its arguments and returns its exit status."""
+
+    def work() -> int:
+        arguments = _parse(words)
+        try:
+            return _run(arguments)
+        except XonnxError as error:
+            error.place = error.place or arguments.model
+            raise
+
+    return guarded("xonnx-run", work)
+
+
+def main() -> NoReturn:
+    run_process(run)
+
+
+if __name__ == "__main__":
+    main()
