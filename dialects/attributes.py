@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from xdsl.dialects import builtin
@@ -20,6 +20,8 @@ from .types import dtype_of, fact_of, tensor_parts
 if TYPE_CHECKING:
     from xdsl.parser import AttrParser
     from xdsl.printer import Printer
+
+Held = TypeVar("Held", bound=Data[Any])
 
 SI64 = builtin.IntegerType(64, builtin.Signedness.SIGNED)
 
@@ -122,11 +124,15 @@ def _decode(attribute: Attribute) -> Any:
 
 def tensor_of(attribute: Attribute) -> Tensor | None:
     """The value of a dense attribute, ours or xDSL's."""
-    return decode(attribute) if isinstance(attribute, TensorAttr | builtin.DenseIntOrFPElementsAttr) else None
+    if type(attribute) is TensorAttr:
+        return attribute.data
+    return decode(attribute) if isinstance(attribute, builtin.DenseIntOrFPElementsAttr) else None
 
 
 def type_name_of(attribute: Attribute) -> str | None:
     """AttributeProto's name for its type, as in a schema; "" for an empty list, None if it has none."""
+    if type(attribute) is TensorAttr:
+        return "tensor"
     notes = attribute.__dict__
     if "_onnx_type" not in notes:
         notes["_onnx_type"] = _type_name_of(attribute)
@@ -134,7 +140,7 @@ def type_name_of(attribute: Attribute) -> str | None:
 
 
 def _type_name_of(attribute: Attribute) -> str | None:
-    if isinstance(attribute, TensorAttr | builtin.DenseIntOrFPElementsAttr | builtin.DenseResourceAttr):
+    if isinstance(attribute, builtin.DenseIntOrFPElementsAttr | builtin.DenseResourceAttr):
         return "tensor"
     if isinstance(attribute, IntegerAttr):
         return "int" if -(2**63) <= attribute.value.data < 2**63 else None
@@ -188,6 +194,13 @@ def encode(value: Any, type_name: str = "") -> Attribute:
     return _int(int(value), True)
 
 
+def unchecked(cls: type[Held], data: Any) -> Held:
+    """`cls(data)` without xDSL's checks, which cost too much for the many names in a model."""
+    attribute = object.__new__(cls)
+    object.__setattr__(attribute, "data", data)
+    return attribute
+
+
 def text_attribute(text: str) -> StringAttr | BytesAttr:
     """Bytes that were no UTF-8, held in a str as surrogates, become bytes again."""
     if not text.isascii():
@@ -195,7 +208,7 @@ def text_attribute(text: str) -> StringAttr | BytesAttr:
             text.encode("utf-8")
         except UnicodeEncodeError:
             return BytesAttr(text.encode("utf-8", "surrogateescape"))
-    return StringAttr(text)
+    return unchecked(StringAttr, text)
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr, UnknownLoc
-from xdsl.ir import Attribute, Block, Operation, OpTraits, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue, SSAValues, Use
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
 
 from ..ops import schemas
@@ -74,7 +74,8 @@ class OnnxOp(Operation):
             if key in meaning and key not in notes:
                 notes[key] = meaning.pop(key)
         op = cls.make(operands, result_types, meaning, notes, regions, location)
-        op.successors = successors
+        if successors:
+            op.successors = successors
         return op
 
     @classmethod
@@ -88,14 +89,23 @@ class OnnxOp(Operation):
         location: LocationAttr | None = None,
     ) -> Self:
         """`create` for callers that have already told attributes from annotations."""
-        return cls(
-            operands=operands,
-            result_types=result_types,
-            properties=properties,
-            attributes=attributes,
-            regions=regions,
-            location=location or _NOWHERE,
-        )
+        # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
+        op = object.__new__(cls)
+        op._operands = SSAValues(operands)
+        op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
+        for operand, use in zip(operands, uses):
+            operand.add_use(use)
+        op.results = SSAValues([OpResult(type_, op, index) for index, type_ in enumerate(result_types)])
+        op.properties, op.attributes = dict(properties), dict(attributes)
+        op.location = location or _NOWHERE
+        op.parent = op._next_op = op._prev_op = None
+        for region in regions:
+            op.add_region(region)
+        op.__post_init__()
+        return op
+
+    def __post_init__(self) -> None:
+        pass
 
     @property
     def attrs(self) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
     try:
         if op.attributes:
             verify_annotations(op.attributes, of_operation=isinstance(op, OnnxOp))
-        if not visible.issuperset(op.operands):
+        if not visible.issuperset(op._operands):
             index = [operand in visible for operand in op.operands].index(False)
             raise InvalidModelError(
                 f"input {index} is not defined before this use: it comes later, in a cycle or out of scope"
@@ -179,13 +179,13 @@ def _signature(schema: Schema) -> _Signature:
 
 def check_signature(op: OnnxOp, schema: Schema) -> None:
     _, inputs, outputs, required = _signatures.get(id(schema)) or _signature(schema)
-    operands, properties = tuple(op.operands), op.properties
+    operands, properties = op._operands, op.properties
     if not inputs.fewest <= len(operands) <= inputs.most:
         raise _miscount("input", len(operands), inputs.fewest, inputs.most)
     if not outputs.fewest <= len(op.results) <= outputs.most:
         raise _miscount("output", len(op.results), outputs.fewest, outputs.most)
     for index, operand in enumerate(operands):
-        if type(operand.type) is NoneType and (
+        if type(operand._type) is NoneType and (
             index in inputs.required or (inputs.repeats_required and index >= len(schema.inputs) - 1)
         ):
             port = schema.inputs[min(index, len(schema.inputs) - 1)]
@@ -225,7 +225,7 @@ def _check_constant(op: ConstantOp) -> None:
     if len(values) != 1:
         raise InvalidModelError(f"it needs exactly one value attribute, but has {len(values)}")
     value, declared = values[0], op.results[0].type
-    if isinstance(value, SparseAttr):
+    if type(value) is SparseAttr:
         dtype, shape = value.data.values.dtype, value.data.shape
     elif tensor := tensor_of(value):
         dtype, shape = tensor.dtype, tensor.shape

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from ..dialects import annotations as keys
 from ..dialects.annotations import Notes, pack_notes
-from ..dialects.attributes import ReferenceAttr, SparseAttr, TensorAttr
+from ..dialects.attributes import ReferenceAttr, SparseAttr, TensorAttr, unchecked
 from ..dialects.functions import DEFAULT, NAME
 from ..dialects.operations import (
     CALLEE,
@@ -32,15 +32,18 @@ from ..dialects.verifier import check_call, check_signature
 from ..ops.schemas import STANDARD_DOMAINS, Schema, history
 from ..values.errors import FormatError, InvalidModelError, XonnxError
 from .onnx_attributes import GRAPH, GRAPHS, AttributeReader, graphs_of, read_attribute_notes
-from .onnx_notes import read_notes, text
+from .onnx_notes import has_unknown_fields, name_attribute, read_notes, text
 from .onnx_order import captured_names, describe_node, sort_nodes
 from .onnx_tensors import TENSOR_FIELDS, read_sparse, read_tensor
 from .onnx_types import UNDECLARED, Declared, TypeReader, interface_notes
 from .protos import pb
 from .weights_in import WeightSource
 
-_NODE_FIELDS = frozenset(("input", "output", "name", "op_type", "domain", "attribute"))
-_CALL_FIELDS = _NODE_FIELDS | {"overload"}
+_NODE_FIELDS = ("input", "output", "name", "op_type", "domain", "attribute")
+_INPUT, _OUTPUT, _NAME, _OP_TYPE, _DOMAIN, _ATTRIBUTE = (
+    pb.NodeProto.DESCRIPTOR.fields_by_name[field] for field in _NODE_FIELDS
+)
+_CALL_FIELDS = (*_NODE_FIELDS, "overload")
 _GRAPH_FIELDS = frozenset(
     ("node", "name", "initializer", "sparse_initializer", "input", "output", "value_info")
 )
@@ -152,7 +155,7 @@ class GraphReader:
 
     def _define(self, name: str, value: SSAValue) -> None:
         if self._values.setdefault(name, value) is not value:
-            raise InvalidModelError(f"the name {name!r} is defined twice")
+            raise _defined_twice(name)
 
     def _initializers(self, graph: pb.GraphProto) -> dict[str, tuple[Attribute, Notes]]:
         found: dict[str, tuple[Attribute, Notes]] = {}
@@ -162,7 +165,7 @@ class GraphReader:
             name = text(named.name)
             try:
                 if named is proto:
-                    value = TensorAttr(read_tensor(named, source))
+                    value = unchecked(TensorAttr, read_tensor(named, source))
                 else:
                     value = SparseAttr(read_sparse(proto, source))  # pyright: ignore[reportArgumentType]
                 # Some exporters repeat a shared weight, which runtimes accept.
@@ -174,7 +177,7 @@ class GraphReader:
         return found
 
     def _add_initializer(self, name: str, value: Attribute, contents: Notes) -> None:
-        notes: dict[str, Attribute] = {RESULT_NAMES: ArrayAttr((StringAttr(name),))}
+        notes: dict[str, Attribute] = {RESULT_NAMES: unchecked(ArrayAttr, (name_attribute(name),))}
         key = "value" if isinstance(value, TensorAttr) else "sparse_value"
         if contents:
             notes[keys.ATTRIBUTE_NOTES] = DictionaryAttr(
@@ -197,26 +200,27 @@ class GraphReader:
         return None
 
     def _add_node(self, node: pb.NodeProto) -> None:
-        values = self._values
+        # One call gives every field, and what is left of them at the end needs a note.
+        fields: dict[Any, Any] = dict(node.ListFields())
+        values, inputs = self._values, fields.pop(_INPUT, ())[:]
         try:
-            operands = [values[name] for name in node.input[:]]
+            operands = [values[name] for name in inputs]
         except KeyError:
-            operands = [self._operand(name) for name in node.input]
-        key = node.domain, node.op_type
+            operands = [self._operand(name) for name in inputs]
+        key = fields.pop(_DOMAIN, ""), fields.pop(_OP_TYPE, "")
         cls, schema, fixed = self._operators.get(key) or self._operator(*key)
         callee = None if schema or not self._model.functions else self._callee(node)
-        notes = {NODE_NAME: StringAttr(text(name))} if (name := node.name) else {}
-        outputs = node.output[:]
-        notes[RESULT_NAMES] = ArrayAttr([StringAttr(text(name)) for name in outputs])
+        notes: dict[str, Attribute] = {}
+        if name := fields.pop(_NAME, ""):
+            notes[NODE_NAME] = name_attribute(name)
+        outputs = fields.pop(_OUTPUT, ())[:]
+        notes[RESULT_NAMES] = unchecked(ArrayAttr, tuple(map(name_attribute, outputs)))
         properties: dict[str, Attribute] = {}
         regions: Sequence[Region] = ()
-        if attributes := node.attribute:
-            graphs = self._read_attributes(attributes, schema, properties, notes)
-            if (
-                schema
-                and (graphs or schema.name in REGION_NAMES)
-                and not _are_regions(graphs, schema, properties)
-            ):
+        if attributes := fields.pop(_ATTRIBUTE, ()):
+            graphs = self._read_attributes(attributes[:], schema, properties, notes)
+            has_graphs = schema and (graphs or schema.name in REGION_NAMES)
+            if schema and has_graphs and not _are_regions(graphs, schema, properties):
                 cls, schema, fixed = _custom(*key)
             if graphs:
                 regions = self._read_regions(graphs, schema, notes)
@@ -229,8 +233,10 @@ class GraphReader:
             if isinstance(value, TensorAttr | SparseAttr) and len(outputs) == 1:
                 result_types = [_constant_type(value)]
                 notes.pop(RESULT_DIMS, None)
-        notes.update(fixed)
-        notes.update(read_notes(node, _CALL_FIELDS if callee else _NODE_FIELDS))
+        if fixed:
+            notes.update(fixed)
+        if fields or has_unknown_fields(node):
+            notes.update(read_notes(node, _CALL_FIELDS if callee else _NODE_FIELDS))
         op = cls.make(operands, result_types, properties, notes, regions)
         if schema:
             check_signature(op, schema)
@@ -238,8 +244,8 @@ class GraphReader:
             check_call(op, callee.inputs, callee.outputs)
         self.block.add_op(op)
         for name, result in zip(outputs, op.results):
-            if name:
-                self._define(name, result)
+            if name and values.setdefault(name, result) is not result:
+                raise _defined_twice(name)
 
     def _operand(self, name: str) -> SSAValue:
         if name not in self._values:
@@ -316,6 +322,10 @@ class GraphReader:
         return regions
 
     def _result_types(self, names: Sequence[str], notes: dict[str, Attribute]) -> list[Attribute]:
+        if len(names) == 1 and names[0] and not (only := self._declared.get(names[0], UNDECLARED)).notes:
+            if only.dims is not None:
+                notes[RESULT_DIMS] = unchecked(ArrayAttr, (only.dims,))
+            return [only.type]
         declared = [self._declared.get(name, UNDECLARED) for name in names]
         for entry in declared:
             if entry.dims is not None and RESULT_DIMS not in notes:
@@ -326,14 +336,20 @@ class GraphReader:
 
 
 def _are_regions(graphs: Sequence[pb.AttributeProto], schema: Schema, properties: Notes) -> bool:
-    """False where a branch or a body is an attribute of the function around the node."""
+    """False for optional graphs, as FlexAttention has, and for one that is a function's attribute."""
     wanted = REGION_NAMES.get(schema.name, ())
+    if not wanted and any(spec.type == "graph" for spec in schema.attributes.values()):
+        return False
     if any(isinstance(properties.get(name), ReferenceAttr) for name in wanted):
         return False
     given = sorted(text(attribute.name) for attribute in graphs for _ in graphs_of(attribute))
     if given != sorted(wanted):
         raise InvalidModelError(f"its graph attributes are {given}, but must be {sorted(wanted)}")
     return True
+
+
+def _defined_twice(name: str) -> InvalidModelError:
+    return InvalidModelError(f"the name {name!r} is defined twice")
 
 
 def _custom(domain: str, op_type: str) -> _Operator:

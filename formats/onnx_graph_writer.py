@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr
+from xdsl.dialects.builtin import ArrayAttr, StringAttr
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ..dialects import annotations as keys
@@ -29,7 +29,7 @@ from ..dialects.operations import (
     is_absent,
 )
 from ..dialects.opsets import Opsets
-from ..dialects.types import SequenceType, tensor_parts
+from ..dialects.types import UNKNOWN_TYPE, SequenceType, tensor_parts
 from ..ops import schemas
 from ..ops.schemas import Schema
 from ..values.errors import InvalidModelError, UnsupportedError, XonnxError
@@ -86,13 +86,13 @@ class FunctionWriter:
         for argument, name in zip(block.args, inputs):
             if not names.claim(name):
                 raise InvalidModelError(f"two inputs are named {name!r}" if name else "an input has no name")
-            names.of[argument] = name
+            names.of[id(argument)] = name
         owners: dict[str, SSAValue] = dict(zip(inputs, block.args))
         for value, name in zip(returned_by(block), outputs):
             if owners.setdefault(name, value) is not value or not name:
                 raise InvalidModelError(f"two different inputs or outputs are named {name!r}")
             if names.claim(name):
-                names.of.setdefault(value, name)
+                names.of.setdefault(id(value), name)
         names.name_block(block, inputs)
 
     def write_body(self, holder: Any, block: Block, outputs: Sequence[str]) -> None:
@@ -117,12 +117,13 @@ class FunctionWriter:
                     self._write_node(holder, op)
                 if takes_infos:
                     for result in op.results:
-                        if (name := self.names.of[result]) and name not in declared_apart:
+                        is_typed = result.type is not UNKNOWN_TYPE
+                        if is_typed and (name := self.names.of[id(result)]) and name not in declared_apart:
                             self._declare(holder.value_info, name, result, always=False)
             except XonnxError as error:
                 raise blame(op, error) from None
         for name, value in dict(zip(outputs, returned_by(block))).items():
-            if name != self.names.of[value]:
+            if name != self.names.of[id(value)]:
                 self._write_copy(holder, value, name)
         self._node_names = outer_names
 
@@ -131,7 +132,7 @@ class FunctionWriter:
 
     def write_inputs(self, graph: pb.GraphProto, block: Block, notes: Sequence[Notes]) -> None:
         for argument, recorded in zip(block.args, notes):
-            info = graph.input.add(name=self.names.of[argument])
+            info = graph.input.add(name=self.names.of[id(argument)])
             if not self._depth or is_complete(argument.type):
                 write_interface(info, argument.type, recorded)
             if DEFAULT in recorded:
@@ -144,7 +145,7 @@ class FunctionWriter:
             value = op.properties.get(key)
             if value is not None and type_name_of(value) in ("tensor", "sparse_tensor"):
                 notes = notes_at(notes_at(op.attributes, keys.ATTRIBUTE_NOTES), key)
-                self._add_initializer(graph, self.names.of[op.results[0]], value, notes)
+                self._add_initializer(graph, self.names.of[id(op.results[0])], value, notes)
                 return True
         return False
 
@@ -159,13 +160,13 @@ class FunctionWriter:
         names, notes = self.names.of, op.attributes
         fields, schema = self._operators.get(type(op)) or self._operator(op)
         try:
-            inputs = [names[value] for value in op.operands]
+            inputs = [names[id(value)] for value in op._operands]
         except KeyError:
             raise InvalidModelError("one of its inputs is not defined in its scope") from None
-        node = holder.node.add(input=inputs, output=[names[value] for value in op.results], **fields)
-        if NODE_NAME in notes and (name := text_at(notes, NODE_NAME)):
-            node.name = self._node_names.fresh(name)
-        if op.properties and isinstance(op, OnnxOp):
+        node = holder.node.add(input=inputs, output=[names[id(value)] for value in op.results], **fields)
+        if type(name := notes.get(NODE_NAME)) is StringAttr and name.data:
+            node.name = self._node_names.fresh(name.data)
+        if op.properties and type(op) is not func.CallOp:
             self._write_attributes(node, op, schema)
         if op.regions:
             self._write_regions(node, op)
@@ -195,7 +196,7 @@ class FunctionWriter:
         fields = {"op_type": name, "domain": domain, "overload": overload}
         return _Operator({field: value for field, value in fields.items() if value}, schema)
 
-    def _write_attributes(self, node: pb.NodeProto, op: OnnxOp, schema: Schema | None) -> None:
+    def _write_attributes(self, node: pb.NodeProto, op: Operation, schema: Schema | None) -> None:
         known, noted = self._model.attributes, notes_at(op.attributes, keys.ATTRIBUTE_NOTES)
         for name, value in op.properties.items():
             key = name, id(value)
@@ -226,10 +227,12 @@ class FunctionWriter:
                 write_notes(attributes[name], notes_at(notes_at(op.attributes, keys.ATTRIBUTE_NOTES), name))
             graph = attributes[name].graphs.add() if is_listed else attributes[name].g
             graph.name = writable(text_at(notes, NAME)) or name
-            self._write_subgraph(graph, op.regions[index].block, notes, node.op_type == "Loop")
+            block = op.regions[index].block
+            self._write_subgraph(graph, block, notes, _passed_inputs(node, block))
 
-    def _write_subgraph(self, graph: pb.GraphProto, block: Block, notes: Notes, passes_inputs: bool) -> None:
-        """`passes_inputs` tells whether onnxruntime lets an input be an output without an Identity."""
+    def _write_subgraph(
+        self, graph: pb.GraphProto, block: Block, notes: Notes, passed: Sequence[SSAValue]
+    ) -> None:
         names, returned = self.names, returned_by(block)
         inputs = notes_for_each(notes, keys.INPUTS, len(block.args))
         self._depth += 1
@@ -237,14 +240,10 @@ class FunctionWriter:
         names.name_block(block, [text_at(entry, NAME) for entry in inputs])
         outputs: dict[str, SSAValue] = {}
         for value in returned:
-            is_own = (
-                value.op.parent is block
-                if isinstance(value, OpResult)
-                else passes_inputs and value.owner is block
-            )
-            if value not in names.of:
+            is_own = value.op.parent is block if isinstance(value, OpResult) else value in passed
+            if id(value) not in names.of:
                 raise InvalidModelError("it yields a value that is not defined in its scope")
-            name = names.of[value]
+            name = names.of[id(value)]
             outputs[name if is_own and name not in outputs else names.fresh(name)] = value
         self.write_inputs(graph, block, inputs)
         self.write_body(graph, block, list(outputs))
@@ -258,7 +257,7 @@ class FunctionWriter:
         """Adds a ValueInfoProto; one without a type only if `always`."""
         dims: tuple[str, ...] = ()
         notes: Notes = {}
-        if isinstance(value, OpResult):
+        if type(value) is OpResult:
             op = value.op
             recorded = op.attributes.get(RESULT_DIMS)
             if type(recorded) is ArrayAttr and len(recorded.data) == len(op.results):
@@ -280,7 +279,7 @@ class FunctionWriter:
     def _write_copy(self, holder: Any, value: SSAValue, name: str) -> None:
         """A value under a second name."""
         self.domains[""] = None
-        source, type_ = self.names.of[value], value.type
+        source, type_ = self.names.of[id(value)], value.type
         parts = tensor_parts(type_.element) if isinstance(type_, SequenceType) else None
         if not (parts and parts[0] and self._default_opset < 14):
             holder.node.add(op_type="Identity", input=[source], output=[name])
@@ -292,6 +291,16 @@ class FunctionWriter:
         constant.attribute.add(name="value", type=pb.AttributeProto.TENSOR, t=empty)
         holder.node.add(op_type="SequenceInsert", input=[source, filler], output=[longer])
         holder.node.add(op_type="SequenceErase", input=[longer], output=[name])
+
+
+def _passed_inputs(node: pb.NodeProto, body: Block) -> Sequence[SSAValue]:
+    """The inputs of a subgraph that may be its outputs without an Identity.
+
+    onnxruntime silently gives wrong values for a Loop's counter and for any input of a Scan.
+    """
+    if node.domain or node.op_type not in REGION_NAMES:
+        return body.args
+    return body.args[1:] if node.op_type == "Loop" else ()
 
 
 def returned_by(block: Block) -> Sequence[SSAValue]:

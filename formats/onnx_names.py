@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import ArrayAttr, NoneType
-from xdsl.ir import Block, SSAValue
+from xdsl.dialects.builtin import ArrayAttr, NoneType, StringAttr
+from xdsl.ir import Block, Operation, SSAValue
 
-from ..dialects.attributes import decode
 from ..dialects.operations import RESULT_NAMES
 from .onnx_notes import writable
 
@@ -19,7 +18,7 @@ class Names:
     """
 
     def __init__(self) -> None:
-        self.of: dict[SSAValue, str] = {}
+        self.of: dict[int, str] = {}  # by id, as xDSL hashes a value slowly
         self._scopes: list[list[str]] = []
         self._visible: set[str] = set()
         self._counts: dict[str, int] = {}
@@ -33,7 +32,7 @@ class Names:
     def claim(self, name: str) -> bool:
         if not name or name in self._visible:
             return False
-        self._visible.add(writable(name))
+        self._visible.add(name if name.isascii() else writable(name))
         self._scopes[-1].append(name)
         return True
 
@@ -47,26 +46,24 @@ class Names:
 
     def name_block(self, block: Block, arguments: Sequence[str]) -> None:
         """Names the values that have no name yet. `arguments` has the names recorded for those."""
-        names = self.of
-        late = [(value, name) for value, name in zip(block.args, arguments) if not self._keeps(value, name)]
+        wishes: list[tuple[SSAValue, str]] = list(zip(block.args, arguments))
         for op in block.ops:
-            results, recorded = op.results, op.attributes.get(RESULT_NAMES)
-            fits = type(recorded) is ArrayAttr and len(recorded.data) == len(results)
-            for index, value in enumerate(results):
-                if type(value.type) is NoneType:
-                    names[value] = ""
-                    continue
-                name = recorded.data[index].data if fits else ""  # pyright: ignore
-                if type(name) is not str:
-                    name = decode(recorded)[index]  # pyright: ignore[reportArgumentType]
-                if not self._keeps(value, name):
-                    late.append((value, name))
-        for value, name in late:
-            names[value] = self.fresh(name or value.name_hint or "")
+            wishes += zip(op.results, _recorded_names(op))
+        names, refused = self.of, []
+        for value, name in wishes:
+            if type(value.type) is NoneType:
+                names[id(value)] = ""
+            elif id(value) not in names:
+                if self.claim(name):
+                    names[id(value)] = name
+                else:
+                    refused.append((value, name))
+        for value, name in refused:
+            names[id(value)] = self.fresh(name or value.name_hint or "")
 
-    def _keeps(self, value: SSAValue, name: str) -> bool:
-        if value not in self.of:
-            if not self.claim(name):
-                return False
-            self.of[value] = name
-        return True
+
+def _recorded_names(op: Operation) -> Sequence[str]:
+    recorded = op.attributes.get(RESULT_NAMES)
+    if type(recorded) is not ArrayAttr or len(recorded.data) != len(op.results):
+        return [""] * len(op.results)
+    return [name.data if type(name) is StringAttr else "" for name in recorded.data]

@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import BytesAttr, DictionaryAttr, StringAttr
 from xdsl.ir import Attribute
 
 from ..dialects.annotations import DOC_STRING, METADATA, OPAQUE, Notes, notes_at
-from ..dialects.attributes import decode
+from ..dialects.attributes import decode, unchecked
 from ..values.errors import FormatError
 from . import wire
 from .protos import pb
@@ -33,6 +33,10 @@ def text(value: str | bytes) -> str:
     if type(value) is not str:
         raise FormatError(f"the name {value[:60]!r} is not UTF-8")
     return value
+
+
+def name_attribute(name: str | bytes) -> StringAttr:
+    return unchecked(StringAttr, name if type(name) is str else text(name))
 
 
 def writable(name: str) -> str:
@@ -86,6 +90,10 @@ def read_notes(message: Any, modelled: Container[str]) -> dict[str, Attribute]:
     if opaque:
         notes[OPAQUE] = string_attribute(opaque)
     return notes
+
+
+def has_unknown_fields(message: Any) -> bool:
+    return len(UnknownFieldSet(message)) > 0
 
 
 def _metadata(entries: Any) -> dict[str, Attribute] | None:

@@ -17,7 +17,7 @@ from ..dialects.limits import check_rank
 from ..values import dtypes
 from ..values.dtypes import DType
 from ..values.errors import FormatError, InvalidModelError, UnsupportedError
-from .onnx_notes import read_notes, set_string, string_attribute, text, write_notes
+from .onnx_notes import has_unknown_fields, read_notes, set_string, string_attribute, text, write_notes
 from .protos import pb
 
 _INFO_FIELDS = frozenset(("name", "type"))
@@ -54,6 +54,8 @@ class TypeReader:
 
     def value(self, info: pb.ValueInfoProto) -> Declared:
         declared = self.type(info.type)
+        if not (info.doc_string or getattr(info, "metadata_props", None) or has_unknown_fields(info)):
+            return declared
         notes = read_notes(info, _INFO_FIELDS)
         return declared._replace(notes={**declared.notes, **notes}) if notes else declared
 
