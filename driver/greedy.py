@@ -49,7 +49,8 @@ class Driver:
     def __init__(self, graph: Rewriter, rules: RuleSet, steps: Steps, *, strict: bool = True) -> None:
         self.graph, self.steps, self.strict = graph, steps, strict
         self.report = graph.report
-        self._rules = rules.by_kind()
+        self._rules = RuleSet(rule for rule in rules if not rule.late).by_kind()
+        self._late_rules = RuleSet(rule for rule in rules if rule.late).by_kind()
         self._general_rules = self._rules.get(ANY_KIND, [])
         self._budget = _REWRITES_PER_OPERATION * (graph.worklist.initial_length + 100)
         self._recent: list[str] = []
@@ -73,7 +74,9 @@ class Driver:
                 if graph.is_dead(op):
                     graph.discard(op)
         self._enter_regions(graph.root)
-        while (op := worklist.pop()) is not None:
+        while (op := worklist.pop()) is not None or self._visit_late():
+            if op is None:
+                continue
             report.visits += 1
             if report.on_progress is not None and not report.visits % _PROGRESS_INTERVAL:
                 report.on_progress(worklist.positions[op][0] / worklist.initial_length)
@@ -106,9 +109,23 @@ class Driver:
             for rule in self._rules.get(meaning.kind, self._general_rules):
                 if self._apply(rule, op):
                     return
+            if meaning.kind in self._late_rules or ANY_KIND in self._late_rules:
+                graph.worklist.defer(op)
         self._offer(op, meaning)
         if op.regions:
             self._enter_regions(op)
+
+    def _visit_late(self) -> bool:
+        """Tries the late rules of the first operation that waits for them. False if there is none."""
+        graph, op = self.graph, self.graph.worklist.pop_deferred()
+        if op is None or self.report.rewrites >= self.steps.max_rewrites:
+            return False
+        graph.current = graph.cursor = op
+        graph.created = []
+        rules = self._late_rules.get(graph.kind(op)) or self._late_rules.get(ANY_KIND, ())
+        if op not in graph.doomed:
+            any(self._apply(rule, op) for rule in rules)
+        return True
 
     def _offer(self, op: Operation, meaning: Meaning) -> None:
         graph = self.graph

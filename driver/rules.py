@@ -20,6 +20,7 @@ class Rule:
 
     exact: whether every bit of every result is kept.
     unless: a family with which it would fight, and to which it yields.
+    late: whether it waits until no other work is left, when every reader has its facts and final form.
     """
 
     name: str
@@ -28,6 +29,7 @@ class Rule:
     family: str = "canonicalization"
     exact: bool = True
     unless: str | None = None
+    late: bool = False
 
     @property
     def summary(self) -> str:
@@ -41,12 +43,17 @@ class RuleSet:
         self._rules = list(rules)
 
     def rewrite(
-        self, *kinds: str, family: str = "canonicalization", exact: bool = True, unless: str | None = None
+        self,
+        *kinds: str,
+        family: str = "canonicalization",
+        exact: bool = True,
+        unless: str | None = None,
+        late: bool = False,
     ) -> Callable[[Function], Function]:
         """Adds the function below as a rule for operations of these kinds, under its own name."""
 
         def register(function: Function) -> Function:
-            self.add(Rule(function.__name__, kinds, function, family, exact, unless))
+            self.add(Rule(function.__name__, kinds, function, family, exact, unless, late))
             return function
 
         return register

@@ -25,6 +25,8 @@ class Worklist:
         self._queued = dict(self.positions)
         self._tickets = count()
         self._heap = [(position, next(self._tickets), op) for op, position in self.positions.items()]
+        self._deferred: dict[Operation, Position] = {}
+        self._deferred_heap: list[tuple[Position, int, Operation]] = []
 
     def place(self, op: Operation, before: Operation | None) -> None:
         """Gives `op` the position just before another's, or the very last."""
@@ -34,6 +36,7 @@ class Worklist:
 
     def remove(self, op: Operation) -> None:
         self.positions.pop(op, None)
+        self._deferred.pop(op, None)
         self._queued.pop(op, None)
 
     def push(self, op: Operation, after: Operation | None = None) -> None:
@@ -49,10 +52,25 @@ class Worklist:
             heappush(self._heap, (position, next(self._tickets), op))
 
     def pop(self) -> Operation | None:
-        heap, queued = self._heap, self._queued
-        while heap:
-            position, _, op = heappop(heap)
-            if queued.get(op) is position:
-                del queued[op]
-                return op
-        return None
+        return _first(self._heap, self._queued)
+
+    def defer(self, op: Operation) -> None:
+        """Puts `op` in a second queue, for work that waits until the first is empty."""
+        position = self.positions[op]
+        if self._deferred.get(op) is not position:
+            self._deferred[op] = position
+            heappush(self._deferred_heap, (position, next(self._tickets), op))
+
+    def pop_deferred(self) -> Operation | None:
+        return _first(self._deferred_heap, self._deferred)
+
+
+def _first(
+    heap: list[tuple[Position, int, Operation]], members: dict[Operation, Position]
+) -> Operation | None:
+    while heap:
+        position, _, op = heappop(heap)
+        if members.get(op) is position:
+            del members[op]
+            return op
+    return None

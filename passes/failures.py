@@ -10,14 +10,18 @@ from ..values.fact import Fact
 from .graph import Graph
 
 _TOTAL = frozenset(
-    ["Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Celu", "Cos", "Cosh", "Elu", "Erf", "Exp", "Floor", "Gelu", "HardSigmoid", "HardSwish", "Identity", "IsInf", "IsNaN", "LeakyRelu", "Log", "Mish", "Neg", "Not", "Reciprocal", "Relu", "Round", "Selu", "Shape", "Sigmoid", "Sign", "Sin", "Sinh", "Size", "Softplus", "Softsign", "Sqrt", "Tan", "Tanh", "BitwiseNot"]
+    """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
+    HardSwish Identity IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Shape
+    Sigmoid Sign Sin Sinh Size Softplus Softsign Sqrt Tan Tanh BitwiseNot""".split()
 )
 _BROADCASTING = frozenset(
-    ["Add", "Sub", "Mul", "Div", "Pow", "Min", "Max", "Sum", "Mean", "Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "And", "Or", "Xor", "Where", "BitwiseAnd", "BitwiseOr", "BitwiseXor"]
+    """Add Sub Mul Div Pow Min Max Sum Mean Equal Less Greater LessOrEqual GreaterOrEqual And Or Xor
+    Where BitwiseAnd BitwiseOr BitwiseXor""".split()
 )
 # Given static shapes and constant parameters, their shape rules have checked all that can go wrong.
 _CHECKED_BY_SHAPE = frozenset(
-    ["Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Slice", "Concat", "Split", "Expand", "Tile", "ConstantOfShape", "MatMul", "Gemm", "Softmax", "LogSoftmax", "ReduceSum", "ReduceMean", "Clip", "Trilu"]
+    """Transpose Reshape Flatten Squeeze Unsqueeze Slice Concat Split Expand Tile ConstantOfShape
+    MatMul Gemm Softmax LogSoftmax ReduceSum ReduceMean Clip Trilu""".split()
 )
 
 
