@@ -23,8 +23,16 @@ FAMILIES = (
     ".cumulative",
     ".shuffles",
     ".randomness",
+    ".quantization",
+    ".sequences",
+    ".linear_algebra",
     ".nms",
     ".detection",
+    ".strings",
+    ".packing",
+    ".ml_features",
+    ".ml_models",
+    ".training",
 )  # fmt: skip
 
 OPERATORS = Registry(modules=FAMILIES)

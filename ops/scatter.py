@@ -17,10 +17,28 @@ from .contents import moved
 from .gather import check_element_indices, element_index, index_depth
 from .precision import like, widened
 
-_REDUCTIONS = {"none": None, "add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum}
+_REDUCTIONS = {
+    "none": None,
+    "add": np.add,
+    "mul": np.multiply,
+    "max": np.maximum,
+    "min": np.minimum,
+    "mean": np.add,
+}
+
+
+def _averaged(x: Array, index: tuple[Array, ...], updates: Array) -> Array:
+    # Python's integers, as a sum may overflow where the mean does not.
+    wide = object if x.dtype.kind in "iu" else np.float64
+    totals, counts = x.astype(wide), np.ones(x.shape, np.int64)
+    np.add.at(totals, index, updates.astype(wide))
+    np.add.at(counts, index, 1)
+    return like(totals // counts.astype(object) if wide is object else totals / counts, x)
 
 
 def _written(x: Array, index: tuple[Array, ...], updates: Array, reduction: str) -> Array:
+    if reduction == "mean":
+        return _averaged(x, index, updates)
     combine = _REDUCTIONS[reduction]
     if combine is None:
         result = x.copy()
@@ -33,7 +51,7 @@ def _written(x: Array, index: tuple[Array, ...], updates: Array, reduction: str)
 
 def _scattered(x: Fact, indices: Fact, updates: Fact, reduction: str, write: Callable[..., Array]) -> Fact:
     check_choice("reduction", reduction, _REDUCTIONS)
-    if reduction in ("add", "mul"):
+    if reduction in ("add", "mul", "mean"):
         return tensor(x.dtype, x.shape)
     value = indices.value
 

@@ -51,7 +51,7 @@ def _position(index: Dim, size: Dim, least: int, most: Dim) -> Dim:
             return most
         if hi <= -MAX_SIZE:
             return dim.minimum(least, most)
-    if index == size or index == most:
+    if index in (size, most):
         return most
     if lo >= 0 or dim.at_most(0, index):
         return dim.minimum(index, most)
