@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from ..formats import files
+from ..passes.export import exportable
 from ..values.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +30,8 @@ def save(module: ModuleOp, path: Path, *, external_data: bool | None = None) -> 
     """
     if not isinstance(module, ModuleOp):
         raise InputError(f"save takes a module from xonnx.load, not a {type(module).__name__}")
-    files.write_module(module, path, external_data=external_data)
+    is_mlir = files.format_of_suffix(os.fspath(path)) == "mlir"
+    files.write_module(module if is_mlir else exportable(module), path, external_data=external_data)
 
 
 def is_model_proto(source: object) -> bool:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar, cast
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.collector import collector_paused
 from ..driver.report import Report
+from ..passes.export import exportable
 from ..passes.extension import Extension
+from ..passes.interface import InterfaceEdits, Size
 from ..passes.options import Options
 from ..passes.pipeline import OptimizePass
 from ..values.errors import InputError
@@ -24,10 +26,18 @@ Model = TypeVar("Model", "ModelProto", ModuleOp)
 def optimize(
     model: Model,
     *,
+    input_shapes: Mapping[str, Sequence[Size]] | None = None,
+    dims: Mapping[str, int | str] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    constant_initializers: bool = False,
+    opset: int | None = None,
     skip: Iterable[str] = (),
     exact: bool = False,
     fold_limit: int | None = None,
     max_rewrites: int | None = None,
+    check: bool = False,
+    check_inputs: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
     extensions: Iterable[Extension] = (),
     report: Report | None = None,
 ) -> Model:
@@ -35,24 +45,45 @@ def optimize(
 
     Each keyword is the flag of the same name. A `Report` collects counts and remarks.
     """
+    if not isinstance(model, ModuleOp) and not is_model_proto(model):
+        raise InputError(
+            f"optimize takes a ModelProto or a module from xonnx.load, not a {type(model).__name__}"
+        )
     options = Options(
-        skip=frozenset([skip] if isinstance(skip, str) else skip),
+        skip=frozenset(_names(skip)),
         exact=exact,
         fold_limit=fold_limit,
         max_rewrites=max_rewrites,
         extensions=tuple(extensions),
         report=report or Report(keep_remarks=False),
     )
-    if isinstance(model, ModuleOp):
-        OptimizePass().run(model, options)
-        return model
-    if not is_model_proto(model):
-        raise InputError(
-            f"optimize takes a ModelProto or a module from xonnx.load, not a {type(model).__name__}"
-        )
-    from ..formats.onnx_writer import write_model
+    edits = InterfaceEdits(
+        input_shapes or {}, dims or {}, _names(inputs), _names(outputs), constant_initializers
+    )
+
+    def pipeline(module: ModuleOp, options: Options) -> None:
+        if opset is not None:
+            from ..passes.upgrade import upgrade_opset
+
+            upgrade_opset(module, opset, options)
+        OptimizePass().run(module, options)
 
     with collector_paused():
-        module = module_from(model)
-        OptimizePass().run(module, options)
-        return cast(Model, write_model(module))
+        module = model if isinstance(model, ModuleOp) else module_from(model)
+        edits.apply(module, options)
+        if check or check_inputs:
+            from .check import run_checked
+
+            feeds = [check_inputs] if isinstance(check_inputs, Mapping) else check_inputs
+            run_checked(module, pipeline, options, [dict(feed) for feed in feeds])
+        else:
+            pipeline(module, options)
+        if module is model:
+            return model
+        from ..formats.onnx_writer import write_model
+
+        return cast(Model, write_model(exportable(module, options)))
+
+
+def _names(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ..driver.report import Report
 from .extension import Extension
+
+if TYPE_CHECKING:
+    from .graph import Graph
 
 SHAPE_INFERENCE = "shape-inference"
 CANONICALIZATION = "canonicalization"
@@ -14,6 +19,7 @@ DECOMPOSITION = "decomposition"
 RECOMPOSITION = "recomposition"
 INLINING = "inlining"
 DETECTION = "detection"
+EXPORT = "export"
 
 OPTIMIZE = frozenset(
     {SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, RECOMPOSITION, INLINING, DETECTION}
@@ -28,6 +34,7 @@ class Options:
     exact: run only the rules that keep every bit.
     fold_limit: the bytes by which one rewrite may grow the constants. None: by the model's size.
     annotate: record symbolic sizes in `onnx.dims` even in text that states no opset.
+    inspect: called for each function once its facts are final.
     """
 
     families: frozenset[str] = OPTIMIZE
@@ -37,4 +44,5 @@ class Options:
     max_rewrites: int | None = None
     annotate: bool = False
     extensions: tuple[Extension, ...] = ()
+    inspect: Callable[[Graph], None] | None = None
     report: Report = field(default_factory=lambda: Report(keep_remarks=False))

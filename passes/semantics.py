@@ -33,6 +33,14 @@ OPAQUE = "(opaque)"
 KEPT_FOR_BACK_ENDS = ("QuantizeLinear", "DequantizeLinear")
 """Runtimes choose integer kernels by these, so they are not evaluated even on constants."""
 
+# On floats, any other operator's last bit depends on the library that computes it.
+_CORRECTLY_ROUNDED = frozenset(
+    """Abs Add Cast CastLike Ceil Clip Compress Concat DepthToSpace Div Equal Expand Flatten Floor Gather
+    GatherElements GatherND Greater GreaterOrEqual Identity IsInf IsNaN Less LessOrEqual Max Min Mul Neg NonZero
+    OneHot Pad Relu Reshape Round Sign Slice SpaceToDepth Split Squeeze Sub Tile Transpose Trilu Unsqueeze
+    Where""".split()
+)
+
 _MAX_QUOTED_INPUTS = 8
 _UNTYPED = ("unknown", None)
 
@@ -45,10 +53,10 @@ class OnnxSemantics(Semantics):
     """
 
     def __init__(
-        self, registry: Registry, functions: Mapping[str, func.FuncOp], *, checks_types: bool
+        self, registry: Registry, functions: Mapping[str, func.FuncOp], *, checks_types: bool, exact: bool
     ) -> None:
         self.registry, self.functions = registry, functions
-        self.checks_types = checks_types
+        self.checks_types, self.exact = checks_types, exact
         self._opsets: dict[object, Opsets] = {}
         self._by_versions: dict[object, Opsets] = {}
         self._meanings: dict[Hashable, Meaning] = {}
@@ -120,7 +128,7 @@ class OnnxSemantics(Semantics):
         return Meaning(
             kind,
             infer=self._inference(rule.bind(kind, schema, attributes, len(op.results)), schema, opsets),
-            evaluate=kernel and evaluator(kernel, kind, schema, attributes),
+            evaluate=kernel and evaluator(kernel, kind, schema, attributes, self.exact),
             pure=True,
             identity=None if is_random or op.regions else self._identities.setdefault(identity, object()),
         )
@@ -234,9 +242,11 @@ class OnnxSemantics(Semantics):
 
 
 def evaluator(
-    kernel: Definition, kind: str, schema: Schema | None, attributes: Mapping[str, Any]
+    kernel: Definition, kind: str, schema: Schema | None, attributes: Mapping[str, Any], exact: bool = False
 ) -> Callable[[Operation, Sequence[Tensor | None]], Sequence[Tensor | None] | None]:
     def evaluate(op: Operation, operands: Sequence[Tensor | None]) -> Sequence[Tensor | None] | None:
+        if exact and kind not in _CORRECTLY_ROUNDED and any(t and t.dtype.is_float for t in operands):
+            return None
         try:
             run = kernel.bind(kind, schema, attributes, len(op.results))
             with np.errstate(all="ignore"):

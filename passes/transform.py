@@ -52,6 +52,7 @@ class _ModuleRun:
                 registry_with(options.extensions),
                 self.functions,
                 checks_types=SHAPE_INFERENCE in options.families,
+                exact=options.exact,
             ),
             *(make() for extension in options.extensions for make in extension.semantics),
         ]
@@ -94,6 +95,8 @@ class _ModuleRun:
         graph = Graph(root, table, options.report, self.fold_limit, options)
         writer = TypeWriter(graph, refines=SHAPE_INFERENCE in families, annotates=options.annotate)
         Driver(graph, self.rules, steps, strict=not is_callee).run(arguments)
+        if options.inspect is not None:
+            options.inspect(graph)
         left = operations_in(root)
         writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
         for op in left:

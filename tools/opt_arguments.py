@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -84,6 +85,32 @@ def byte_count(text: str) -> int:
     return count(digits[:-1]) * _UNITS[digits[-1]] if digits[-1:] in _UNITS else count(digits)
 
 
+def names(text: str) -> list[str]:
+    return [name for name in text.split(",") if name]
+
+
+def _size(text: str) -> int | str:
+    text = text.strip()
+    if not text or (text[0] in "+-.0123456789" and not text.isdecimal() and text != "-1"):
+        raise argparse.ArgumentTypeError(f"{text!r} is no size: give a whole number, a name or ?")
+    return int(text) if text.isdecimal() or text == "-1" else text
+
+
+def input_shape(text: str) -> tuple[str, list[int | str]]:
+    """A name may hold colons, as TensorFlow's do. Sizes may also be written 1x3x224x224."""
+    name, _, sizes = text.rpartition(":")
+    sizes = sizes.strip("[] ")
+    words = sizes.split("x" if re.fullmatch(r"([\d?]+x)+[\d?]+", sizes) else ",") if sizes else []
+    return name, [_size(word) for word in words]
+
+
+def dim_bindings(text: str) -> list[tuple[str, int | str]]:
+    pairs = [entry.rpartition("=") for entry in text.split(",")]
+    if not all(name for name, _, _ in pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form batch=1")
+    return [(name, _size(size)) for name, _, size in pairs]
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         "xonnx-opt",
@@ -96,6 +123,8 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"xonnx-opt {__version__}")
     _add_files(parser.add_argument_group("input and output"))
     _add_passes(parser.add_argument_group("passes, run in the order given"))
+    _add_model_edits(parser.add_argument_group("changing the model first"))
+    _add_checking(parser.add_argument_group("checking the result"))
     _add_rules(parser.add_argument_group("choosing rules"))
     _add_insight(parser.add_argument_group("seeing what happened, on stderr"))
     _add_testing(parser.add_argument_group("lit tests"))
@@ -108,7 +137,9 @@ def _add_files(group: Any) -> None:
         "input", nargs="?", default="-", metavar="INPUT", help=".onnx, .onnxtxt, .mlir or .tflite; - is stdin"
     )
     add("-o", "--output", default="-", help="the suffix gives the format; by default, .mlir on stdout")
-    add("--emit", choices=("mlir", "onnx", "onnxtxt", "python"), help="the format, whatever the suffix")
+    add(
+        "--emit", choices=("mlir", "onnx", "onnxtxt", "python", "dot"), help="the format, whatever the suffix"
+    )
     add(
         "--external-data",
         action=argparse.BooleanOptionalAction,
@@ -142,6 +173,13 @@ def _add_rules(group: Any) -> None:
     add = group.add_argument
     add("--list-rules", action="store_true", help="list the rules and exit")
     add("--skip", action="append", default=[], metavar="RULE", help="turn rules off; repeat it or use commas")
+    add(
+        "--load",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="run this file and use the xonnx.Extension that it defines",
+    )
     add("--exact", action="store_true", help="only rewrites that keep every bit")
     add(
         "--fold-limit",
@@ -152,11 +190,101 @@ def _add_rules(group: Any) -> None:
     add("--max-rewrites", type=count, metavar="N", help="stop rewriting after N rewrites")
 
 
+def _add_model_edits(group: Any) -> None:
+    add = group.add_argument
+    add(
+        "--input-shape",
+        action="append",
+        default=[],
+        type=input_shape,
+        metavar="NAME:1,3,h,w",
+        help="fix or name an input's sizes; ? is unknown",
+    )
+    add(
+        "--dim",
+        action="extend",
+        default=[],
+        type=dim_bindings,
+        metavar="NAME=SIZE",
+        help="fix or rename a named size in every input",
+    )
+    add(
+        "--inputs",
+        action="extend",
+        default=[],
+        type=names,
+        metavar="A,B",
+        help="cut the model: these values become inputs",
+    )
+    add(
+        "--outputs",
+        action="extend",
+        default=[],
+        type=names,
+        metavar="A,B",
+        help="cut the model: these values become its outputs",
+    )
+    add(
+        "--constant-initializers",
+        action="store_true",
+        help="treat initializers that are also inputs as constants",
+    )
+    add("--opset", type=count, metavar="N", help="upgrade to this opset, which unlocks newer operators")
+
+
+def _add_checking(group: Any) -> None:
+    add = group.add_argument
+    add(
+        "--check",
+        action="store_true",
+        help="compare with the original in onnxruntime; on a difference, write nothing and name the rule",
+    )
+    add(
+        "--check-inputs",
+        action="append",
+        default=[],
+        metavar="FILE.npz",
+        help="check on these inputs, not on made-up ones; may be repeated",
+    )
+
+
 def _add_insight(group: Any) -> None:
     add = group.add_argument
+    add(
+        "--summary",
+        action="store_true",
+        help="operators and bytes before and after (the default on a terminal)",
+    )
+    add("-q", "--quiet", action="store_true", help="no summary and no progress on a terminal")
     add("--stats", action="store_true", help="visits, and counts and time per rule")
-    add("--remarks", action="store_true", help="each rule that applied, and why others did not")
+    add(
+        "--timing",
+        "--mlir-timing",
+        action="store_true",
+        help="the time of reading, of each pass and of writing",
+    )
+    add(
+        "--remarks",
+        type=names,
+        metavar="[=FILTER]",
+        help="what applied, and why the rest did not; FILTER lists applied, missed, and rules, with * as a wildcard",
+    )
+    add("--remarks-json", metavar="FILE", help="write the remarks as JSON instead; - is stderr")
+    add("--report", metavar="FILE.html", help="a page with operators, rules, remarks and unknown sizes")
     add("--trace-joins", action="store_true", help="each round of each loop's join")
+    add(
+        "--print-ir-after-all",
+        "--mlir-print-ir-after-all",
+        action="store_true",
+        help="the IR after each pass",
+    )
+    add(
+        "--print-ir-after-change",
+        "--mlir-print-ir-after-change",
+        action="store_true",
+        help="the IR after each pass that changed it",
+    )
+    add("--print-ir-after-rewrite", action="store_true", help="the IR after each single rewrite")
 
 
 def _add_testing(group: Any) -> None:
@@ -167,7 +295,7 @@ def _add_testing(group: Any) -> None:
 
 
 def _normalised(words: Sequence[str], flags: set[str]) -> list[str]:
-    """Gives long flags two dashes, and a pass with options an `=`, so that it never takes the next word."""
+    """Gives long flags two dashes, and one whose value is optional an `=`, so that it never takes the next word."""
     with_options = {_dashed(cls.flag) for cls in PASSES if _pass_options(cls)}
     result = []
     for index, word in enumerate(words):
@@ -176,7 +304,9 @@ def _normalised(words: Sequence[str], flags: set[str]) -> list[str]:
         if "-" + word.partition("=")[0] in flags:
             word = "-" + word
         bare = word.removesuffix("=")
-        result.append(bare + "={}" if bare in with_options else word)
+        if bare in with_options or bare == "--remarks":
+            word = bare + ("=," if bare == "--remarks" else "={}")
+        result.append(word)
     return result
 
 

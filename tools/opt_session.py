@@ -6,20 +6,62 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..driver.report import Remark, Report
 from ..formats import files
 from ..formats.atomic import replace_file
 from ..passes.catalog import built_in_rules
+from ..passes.export import exportable
+from ..passes.interface import InterfaceEdits
 from ..passes.options import Options
-from ..passes.pipeline import OnnxPass
+from ..passes.pipeline import AnnotateShapesPass, OnnxPass
 from ..values.errors import InputError, InvalidModelError, XonnxError
+from .census import Census, comparison
 from .console import say, show_error
+from .observer import Observer
+from .plug_ins import load_extensions
+
+if TYPE_CHECKING:
+    from xdsl.context import Context
+    from xdsl.passes import ModulePass
 
 SEPARATOR = "// -----"
+
+_TEXT_FORMATS = ("mlir", "python", "dot")
+
+
+def run_passes(
+    module: ModuleOp, passes: Sequence[ModulePass], options: Options, observer: Observer | None = None
+) -> None:
+    for step in passes:
+        with observer.stage(step.name, module) if observer else nullcontext():
+            if isinstance(step, OnnxPass):
+                step.run(module, options)
+            else:
+                _run_foreign_pass(step, module, options)
+
+
+def _run_foreign_pass(step: ModulePass, module: ModuleOp, options: Options) -> None:
+    from xdsl.utils.exceptions import DiagnosticException
+
+    try:
+        step.apply(_context(options), module)
+        module.verify()
+    except DiagnosticException as error:
+        raise InvalidModelError(f"the pass {step.name} failed: {error}") from None
+
+
+def _context(options: Options) -> Context:
+    from ..formats.mlir import new_context
+
+    context = new_context()
+    for dialect in (dialect for extension in options.extensions for dialect in extension.dialects):
+        context.load_dialect(dialect)
+    return context
 
 
 class Session:
@@ -27,22 +69,32 @@ class Session:
         self.arguments = arguments
         self.name = "<stdin>" if arguments.input == "-" else arguments.input
         self.format = arguments.emit or _format_of(arguments.output)
-        self.report = Report(
-            keep_remarks=arguments.remarks or arguments.verify_diagnostics,
-            on_round=say if arguments.trace_joins else None,
-        )
+        self.observer = Observer(arguments, self.name)
         self.options = Options(
             skip=arguments.skip,
             exact=arguments.exact,
             fold_limit=arguments.fold_limit,
             max_rewrites=arguments.max_rewrites,
-            report=self.report,
+            extensions=load_extensions(arguments.load),
+            report=self.observer.report,
+        )
+        self.edits = InterfaceEdits(
+            dict(arguments.input_shape),
+            dict(arguments.dim),
+            arguments.inputs,
+            arguments.outputs,
+            arguments.constant_initializers,
         )
 
     def run(self) -> int:
         arguments = self.arguments
         if arguments.list_rules:
-            return self._list_rules()
+            for rule in (
+                *(rule for extension in self.options.extensions for rule in extension.rules),
+                *built_in_rules(),
+            ):
+                print(f"{rule.name}  [{rule.family}{'' if rule.exact else ', rounds'}]  {rule.summary}")
+            return 0
         if arguments.input == "-" and sys.stdin.isatty():
             raise InputError("no input: name a file, or pipe one in", "note: xonnx-opt --help shows how")
         try:
@@ -54,39 +106,70 @@ class Session:
         except XonnxError as error:
             error.place = error.place or self.name
             raise
-        if arguments.stats:
-            say(self.report.statistics())
+        self.observer.finish()
         return status
 
-    def _list_rules(self) -> int:
-        for rule in built_in_rules():
-            print(f"{rule.name}  [{rule.family}{'' if rule.exact else ', rounds'}]  {rule.summary}")
+    def _run_whole(self) -> int:
+        arguments, observer = self.arguments, self.observer
+        with observer.stage("read"):
+            module = self._read()
+        shows_table = arguments.summary or (
+            observer.on_terminal and arguments.passes and arguments.output != "-"
+        )
+        before = Census.of(module) if shows_table or arguments.report else None
+        input_size = _file_size(arguments.input)
+        try:
+            self._transform(module)
+        finally:
+            observer.show_new_remarks()
+        with observer.stage("write"):
+            self._write(module)
+        if before is not None and shows_table:
+            output_size = _file_size(arguments.output)
+            say(
+                comparison(
+                    before,
+                    Census.of(module),
+                    (input_size, output_size) if input_size and output_size else None,
+                )
+            )
+        if before is not None and arguments.report:
+            self._write_report(before, module)
         return 0
 
-    def _run_whole(self) -> int:
+    def _read(self) -> ModuleOp:
         path = self.arguments.input
-        module = (
-            files.read_bytes(sys.stdin.buffer.read(), self.name) if path == "-" else files.read_module(path)
+        data = sys.stdin.buffer.read() if path == "-" else None
+        if any(extension.dialects for extension in self.options.extensions):
+            data = files.read_file(path) if data is None else data
+            if files.detect_format(data, self.name) == "mlir":
+                return self._parse(files.decode_text(data, self.name), 1)
+        return (
+            files.read_bytes(data, self.name) if path == "-" and data is not None else files.read_module(path)
         )
-        self._transform(module)
-        self._show_remarks()
-        self._write(module)
-        return 0
+
+    def _parse(self, text: str, first_line: int) -> ModuleOp:
+        from ..formats.mlir import parse_module
+
+        path = self.arguments.input
+        folder = None if path == "-" else os.path.dirname(path) or "."
+        return parse_module(
+            text, self.name, first_line=first_line, folder=folder, context=_context(self.options)
+        )
 
     def _run_chunks(self) -> int:
-        from ..formats.mlir import parse_module
         from .expectations import Diagnostic, unmet
 
         arguments, path = self.arguments, self.arguments.input
         data = sys.stdin.buffer.read() if path == "-" else files.read_file(path)
-        if files.detect_format(data, self.name) != "mlir" or self.format not in ("mlir", "python"):
-            raise InputError("--split-input-file and --verify-diagnostics read and write text: .mlir")
+        if files.detect_format(data, self.name) != "mlir" or self.format not in (*_TEXT_FORMATS, "onnxtxt"):
+            raise InputError("--split-input-file and --verify-diagnostics read .mlir and write text")
         outputs, failed = [], False
         for first_line, text in _chunks(files.decode_text(data, self.name), arguments.split_input_file):
             diagnostics: list[Diagnostic] = []
             try:
-                folder = None if path == "-" else os.path.dirname(path) or "."
-                module = parse_module(text, self.name, first_line=first_line, folder=folder)
+                with self.observer.stage("read"):
+                    module = self._parse(text, first_line)
                 self._transform(module)
                 outputs.append(self._text(module))
             except XonnxError as error:
@@ -98,75 +181,103 @@ class Session:
                 if not arguments.verify_diagnostics:
                     show_error(error, self.name)
                     failed = True
-            diagnostics += [
-                Diagnostic("remark", remark.place, str(remark)) for remark in self._show_remarks()
-            ]
-            if arguments.verify_diagnostics:
-                for problem in unmet(text, self.name, first_line, diagnostics):
-                    say(problem)
-                    failed = True
-        # A file, which may be the input, is never replaced by output with gaps in it.
-        if not failed or arguments.output == "-":
-            self._write_bytes(f"{SEPARATOR}\n".join(outputs).encode("utf-8", "surrogateescape"))
+            diagnostics += [Diagnostic("remark", r.place, str(r)) for r in self.observer.show_new_remarks()]
+            for problem in (
+                unmet(text, self.name, first_line, diagnostics) if arguments.verify_diagnostics else ()
+            ):
+                say(problem)
+                failed = True
+        # The input is never replaced by output with gaps in it.
+        if not failed or not _is_same_file(path, arguments.output):
+            self._write_text(arguments.output, f"{SEPARATOR}\n".join(outputs))
         return int(failed)
 
     def _transform(self, module: ModuleOp) -> None:
-        for step in self.arguments.passes:
-            if isinstance(step, OnnxPass):
-                step.run(module, self.options)
-                continue
-            from xdsl.utils.exceptions import DiagnosticException
+        arguments = self.arguments
+        self.edits.apply(module, self.options)
 
-            from ..formats.mlir import new_context
+        def pipeline(subject: ModuleOp, options: Options) -> None:
+            if arguments.opset is not None:
+                from ..passes.upgrade import upgrade_opset
 
-            try:
-                step.apply(new_context(), module)
-                module.verify()
-            except DiagnosticException as error:
-                raise InvalidModelError(f"the pass {step.name} failed: {error}") from None
+                upgrade_opset(subject, arguments.opset, options)
+            run_passes(subject, arguments.passes, options, self.observer if subject is module else None)
 
-    def _show_remarks(self) -> list[Remark]:
-        remarks, self.report.remarks = self.report.remarks, []
-        for remark in remarks if self.arguments.remarks else ():
-            say(f"{remark.place or self.name}: remark: {remark}")
-        return remarks
+        if not arguments.check and not arguments.check_inputs:
+            return pipeline(module, self.options)
+        from ..api.check import run_checked
+        from .arrays import read_arrays
+
+        summary = run_checked(
+            module, pipeline, self.options, [read_arrays(path) for path in arguments.check_inputs]
+        )
+        say(f"{self.name}: check: {summary}")
 
     def _text(self, module: ModuleOp) -> str:
         if self.format == "python":
             from ..runtime.program import Program
 
             return Program(module, self.options.extensions).source
+        if self.format == "dot":
+            from ..formats.dot import print_dot
+
+            AnnotateShapesPass().run(module, Options(extensions=self.options.extensions))
+            return print_dot(module)
+        if self.format == "onnxtxt":
+            from ..formats.onnx_files import print_onnx_text
+
+            return print_onnx_text(exportable(module, self.options))
         from ..formats.mlir import print_module
 
-        return print_module(module, generic=self.arguments.print_op_generic).rstrip("\n") + "\n"
+        return print_module(module, generic=self.arguments.print_op_generic)
 
     def _write(self, module: ModuleOp) -> None:
         arguments = self.arguments
-        if self.format == "python" or (self.format == "mlir" and arguments.output == "-"):
-            return self._write_bytes(self._text(module).encode("utf-8", "surrogateescape"))
-        if arguments.output == "-" and self.format == "onnx" and sys.stdout.isatty():
+        if self.format != "onnx" and (self.format != "mlir" or arguments.output == "-"):
+            return self._write_text(arguments.output, self._text(module))
+        if arguments.output == "-" and sys.stdout.isatty():
             raise InputError("an .onnx file is binary: give -o, or pipe it")
         files.write_module(
-            module,
+            exportable(module, self.options) if self.format == "onnx" else module,
             "/dev/stdout" if arguments.output == "-" else arguments.output,
             format=self.format,
             generic=arguments.print_op_generic,
             external_data=arguments.external_data,
         )
 
-    def _write_bytes(self, data: bytes) -> None:
-        if self.arguments.output == "-":
+    def _write_report(self, before: Census, module: ModuleOp) -> None:
+        from ..passes.unknown_sizes import unknown_sizes
+        from .html_report import html_report
+
+        sizes = unknown_sizes(module, self.options)
+        page = html_report(
+            os.path.basename(self.name), before, Census.of(module), self.observer.report, sizes
+        )
+        self._write_text(self.arguments.report, page)
+
+    def _write_text(self, path: str, text: str) -> None:
+        data = text.encode("utf-8", "surrogateescape")
+        if path == "-":
             sys.stdout.buffer.write(data)
             return
-        with replace_file(self.arguments.output) as file:
+        with replace_file(path) as file:
             file.write(data)
 
 
 def _format_of(output: str) -> str:
-    if output.lower().endswith(".py"):
-        return "python"
-    is_text = output == "-" or output.startswith("/dev/") or output.lower().endswith((".txt", ".tmp"))
-    return files.format_of_suffix(output) or ("mlir" if is_text else "onnx")
+    """Any suffix but those known means .mlir, as for the temporary files of lit."""
+    suffix = os.path.splitext(output)[1].lower()
+    return files.format_of_suffix(output) or {".py": "python", ".dot": "dot", ".gv": "dot"}.get(
+        suffix, "mlir"
+    )
+
+
+def _file_size(path: str) -> int | None:
+    return os.path.getsize(path) if os.path.isfile(path) else None
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)
 
 
 def _chunks(text: str, split: bool) -> Iterator[tuple[int, str]]:

@@ -25,6 +25,13 @@ def _parse(words: Sequence[str]) -> Namespace:
         help="save the outputs under their names, instead of printing them",
     )
     add("--emit", choices=["python"], help="print the program instead of running it")
+    add(
+        "--load",
+        action="append",
+        default=[],
+        metavar="FILE.py",
+        help="use the xonnx.Extension that this file defines",
+    )
     add("--no-optimize", action="store_true", help="run the nodes as they are")
     add("--version", action="version", version=f"xonnx-run {__version__}")
     return parser.parse_args(words)
@@ -33,9 +40,12 @@ def _parse(words: Sequence[str]) -> Namespace:
 def _run(arguments: Namespace) -> int:
     from ..api.compile import compile
     from .arrays import read_arrays, write_arrays
+    from .plug_ins import load_extensions
 
     feed = read_arrays(arguments.inputs) if arguments.inputs else {}
-    program = compile(arguments.model, optimize=not arguments.no_optimize)
+    program = compile(
+        arguments.model, optimize=not arguments.no_optimize, extensions=load_extensions(arguments.load)
+    )
     if arguments.emit:
         print(program.source, end="")
         return 0
