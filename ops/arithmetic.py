@@ -72,7 +72,7 @@ def _define_extreme(kind: str, compute: np.ufunc, on_items: OnItems, on_bounds: 
         return like(reduce(compute, map(widened, operands)), operands[0])
 
 
-_define_unary("Neg", 6, np.negative, operator.neg, integer.negation_bounds)
+_define_unary("Neg", 6, np.negative, lambda item: -item, integer.negation_bounds)
 _define_unary("Abs", 6, np.abs, integer.absolute, integer.absolute_bounds)
 _define_unary("Sign", 9, np.sign, integer.sign, integer.sign_bounds)
 _define_unary(

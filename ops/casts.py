@@ -49,7 +49,8 @@ def convert(x: Array, to: DType, saturate: bool = True, round_mode: str = "up") 
     elif to.is_integer and to.bits < 8:
         if x.dtype.kind == "f":  # onnxruntime rounds here, halves away from zero
             x = np.asarray(np.trunc(x + np.copysign(np.float64(0.5), x, dtype=np.float64)))
-        x = x.astype(np.int64).astype(np.int8)
+        else:
+            x = x.astype(np.int8)
     return x.astype(to.numpy)
 
 

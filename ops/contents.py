@@ -15,7 +15,19 @@ from ..values.fact import MAX_ITEMS, Fact, all_ints, from_items, tensor
 from ..values.tensor import Array
 from .checks import broadcast_shapes
 
-__all__ = ["Interval", "either", "elementwise", "is_countable", "item_array", "moved", "truth"]
+__all__ = [
+    "Interval",
+    "common_dtype",
+    "either",
+    "elementwise",
+    "hull",
+    "index_bounds",
+    "is_countable",
+    "item_array",
+    "moved",
+    "reshaped",
+    "truth",
+]
 
 Interval: TypeAlias = tuple[Bound, Bound]
 

@@ -113,7 +113,7 @@ def split_sizes(size: Dim, split: Sequence[Dim] | None, count: int, uneven: bool
             raise InvalidModelError(f"split has {len(split)} entries for {count} results")
         sizes = [as_size(entry, "an entry of split") for entry in split]
         same_size(sum(split), size, "the sum of split and the size of the axis")
-        return sizes
+        return [0] * count if size == 0 else sizes
     if uneven:
         chunk = dim.ceil_div(size, count)
         return [*[chunk] * (count - 1), as_size(size - chunk * (count - 1), "the size of the last result")]

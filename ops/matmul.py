@@ -18,6 +18,8 @@ from .precision import like, widened
 
 __all__ = ["matrix_product", "product_sizes"]
 
+_ANY_RANK_SINCE = 29  # the version of Gemm from which A need not be a matrix
+
 
 def product_sizes(a: Sequence[Dim], b: Sequence[Dim]) -> tuple[Dim, ...]:
     """The shape of MatMul's result."""
@@ -44,23 +46,23 @@ def matmul(a: Array, b: Array) -> Array:
     return like(matrix_product(widened(a), widened(b)), a)
 
 
-def _matrix_sizes(x: Fact, name: str, transposed: int) -> Sequence[Dim]:
-    if name == "A" and x.shape is not None and x.rank == 1:  # onnxruntime takes it for a row
-        sizes = (1, *x.shape)
-    else:
-        check_rank(name, x, 2)
-        sizes = x.shape or (dim.fresh(), dim.fresh())
-    return sizes[::-1] if transposed else sizes
-
-
 @shape_rule("Gemm", since=7)
-def gemm_shape(a: Fact, b: Fact, c: Fact | None = None, *, transA: int = 0, transB: int = 0) -> Fact:
-    left, right = _matrix_sizes(a, "A", transA), _matrix_sizes(b, "B", transB)
-    if a.shape is not None and b.shape is not None:
-        same_size(left[1], right[0], "the inner sizes")
-    sizes = [left[0], right[1]]
+def gemm_shape(
+    a: Fact, b: Fact, c: Fact | None = None, *, transA: int = 0, transB: int = 0, version: int = 13
+) -> Fact:
+    check_rank("B", b, 2)
+    inner, width = (b.shape or (dim.fresh(), dim.fresh()))[:: -1 if transB else 1]
+    if version >= _ANY_RANK_SINCE:
+        left = a.dims
+    else:  # onnxruntime takes a vector for a row
+        check_rank("A", a, 1, 2)
+        left = (dim.fresh(), dim.fresh()) if a.shape is None else (1, *a.shape)[-2:]
+    if transA:
+        left = (*left[:-2], *reversed(left[-2:]))
+    sizes = list(product_sizes(left, (inner, width)))
     broadcast_onto(sizes, "C", c)
-    for axis, size in zip((1, 0), reversed(c.shape or ()) if c is not None else ()):
+    biases = () if c is None else c.shape or ()
+    for axis, size in enumerate(biases, len(sizes) - len(biases)):
         if dim.equal(size, 1) is False:
             sizes[axis] = same_size(sizes[axis], size, "the sizes of C and the product")
     return tensor(a.dtype or b.dtype, sizes)
@@ -76,9 +78,12 @@ def gemm(
     beta: float = 1.0,
     transA: int = 0,
     transB: int = 0,
+    version: int = 13,
 ) -> Array:
-    left, right = np.atleast_2d(widened(a)), widened(b)
-    result = (left.T if transA else left) @ (right.T if transB else right)
+    left, right = widened(a if version >= _ANY_RANK_SINCE else np.atleast_2d(a)), widened(b)
+    result = matrix_product(
+        left.swapaxes(-1, -2) if transA and left.ndim > 1 else left, right.T if transB else right
+    )
     if alpha != 1:
         result = result * alpha
     if c is not None and beta != 0:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
@@ -70,8 +69,8 @@ _KERNELS: dict[str, Callable[[Array, Axes], Any]] = {
 _ON_ITEMS: dict[str, Callable[[Dim, Dim], Dim]] = {
     "ReduceMax": dim.maximum,
     "ReduceMin": dim.minimum,
-    "ReduceProd": operator.mul,
-    "ReduceSum": operator.add,
+    "ReduceProd": lambda a, b: a * b,
+    "ReduceSum": lambda a, b: a + b,
 }
 
 

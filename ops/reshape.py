@@ -21,12 +21,14 @@ def reshaped_sizes(source: Sequence[Dim] | None, target: Sequence[Dim], allowzer
     """The shape that a Reshape to `target` gives, where it succeeds."""
     if target.count(-1) > 1 or any(dim.bounds(entry)[1] < -1 for entry in target):
         raise InvalidModelError(f"the target {list(target)} may have one -1, and no other negative entry")
+    target = [-1 if dim.bounds(entry)[1] < 0 else entry for entry in target]
     sizes = [_entry_size(source, target, axis, allowzero) for axis in range(len(target))]
     open_axes = [axis for axis, size in enumerate(sizes) if size is None]
     if source is not None and len(open_axes) <= 1:
-        total, rest = dim.product(source), dim.product(size for size in sizes if size is not None)
+        known = [size for size in sizes if size is not None]
+        total, rest = dim.product(source), dim.product(known)
         if open_axes:
-            sizes[open_axes[0]] = _remaining_size(source, target, open_axes[0], rest, allowzero)
+            sizes[open_axes[0]] = _remaining_size(source, target, open_axes[0], known, allowzero)
         elif total != rest and dim.assume_equal(*_without_common_factor(total, rest)) is None:
             raise InvalidModelError(f"{total} elements do not fit the target {list(target)}")
     return tuple(dim.fresh() if size is None else size for size in sizes)
@@ -60,9 +62,12 @@ def _entry_size(
         return as_size(entry)
     if source is None:
         return None
-    if axis >= len(source) or all(_zero_is_harmless(source, target, axis, f) for f in _factors(entry)):
+    if axis >= len(source):
         return as_size(entry)
-    return None
+    if not all(atom.is_size for atom in entry.symbols):
+        return None  # in a target read from data, several zeros are nothing unusual
+    harmless = all(_zero_is_harmless(source, target, axis, zero) for zero in _factors(entry))
+    return as_size(entry) if harmless else None
 
 
 def _factors(entry: Expr) -> list[Expr]:
@@ -110,22 +115,24 @@ def _independently_nonzero(size: Dim, other: Expr) -> bool:
 
 
 def _remaining_size(
-    source: Sequence[Dim], target: Sequence[Dim], axis: int, rest: Dim, allowzero: bool
+    source: Sequence[Dim], target: Sequence[Dim], axis: int, others: Sequence[Dim], allowzero: bool
 ) -> Dim | None:
-    """The one size that is still open, where the others multiply to `rest`."""
-    total, entry = dim.product(source), target[axis]
+    """The one size that is still open, given the `others`."""
+    total, rest, entry = dim.product(source), dim.product(others), target[axis]
     if entry == -1 and (rest == 0 or (isinstance(rest, int) and dim.equal(total % rest, 0) is False)):
         if total != 0 and dim.equal(total, 0) is False:
             raise InvalidModelError(f"{total} elements do not fit the target {list(target)}")
         return None
     if rest == 0:
         return None
-    quotient = dim.floor_div(total, rest)
+    quotient = dim.simplified(dim.floor_div(total, rest))
     if isinstance(entry, Expr) and dim.bounds(rest)[0] <= 0:
         # With another size 0, any entry would fit. One that has no size to copy is not 0.
         copying = dim.product(e for index, e in enumerate(target[: len(source)]) if index != axis)
         if allowzero or dim.equal(copying, 0) is not False:
-            return as_size(entry) if quotient == entry and _independently_nonzero(rest, entry) else None
+            apart = all(_independently_nonzero(size, entry) for size in others)
+            fits = apart and quotient in (entry, as_size(entry))
+            return as_size(entry) if fits else None
     return as_size(quotient)
 
 
@@ -142,6 +149,8 @@ def reshape(x: Array, shape: Array, *, allowzero: int = 0) -> Array:
         raise InvalidModelError(f"the target {sizes} has an entry below -1")
     if not allowzero and 0 in sizes:
         sizes = [size or x.shape[axis] for axis, size in enumerate(sizes)]
+    elif x.size == 0 and 0 in sizes and -1 in sizes:  # the standard forbids it; onnxruntime skips the zeros
+        sizes[sizes.index(-1)] = math.prod(filter(None, x.shape)) // -math.prod(filter(None, sizes))
     return x.reshape(sizes)
 
 

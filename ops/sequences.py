@@ -139,7 +139,7 @@ def split_to_sequence_shape(x: Fact, split: Fact | None = None, *, axis: int = 0
     if split is None:
         member = part(1) if keepdims else part()
         if isinstance(size, int) and size <= MAX_MEMBERS:
-            return sequence_of(x.dtype, [member] * size)
+            return sequence_of(x.dtype, [member] * size)._replace(element=member)
         return sequence(x.dtype, member, size)
     if split.shape == () and (chunk := split.item) is not None:
         _check_chunk(chunk)

@@ -30,8 +30,13 @@ class Window(NamedTuple):
 
     @property
     def size(self) -> Dim:
-        span = self.end - self.start if self.step > 0 else self.start - self.end
-        return dim.ceil_div(dim.maximum(span, 0), abs(self.step))
+        low, high = (self.start, self.end) if self.step > 0 else (self.end, self.start)
+        if isinstance(low, Expr) and low.atom is not None and low.atom.kind == "min":
+            # Where the clamp of min(index, size) acts, the window is empty either way.
+            a, b = low.atom.args
+            low = a if dim.at_most(high, b) else b if dim.at_most(high, a) else low
+        count = dim.ceil_div(high - low, abs(self.step))
+        return dim.simplified(count if dim.at_most(low, high) else dim.maximum(count, 0))
 
     @property
     def as_slice(self) -> slice:

@@ -27,7 +27,10 @@ def softmax(x: Array, axis: int) -> Array:
 def log_softmax(x: Array, axis: int) -> Array:
     """For float32 and float64."""
     result = x - x.max(axis, keepdims=True, initial=-np.inf)
-    result -= np.log(np.exp(result).sum(axis, keepdims=True))
+    # Leaving the peak's 1 out of the sum keeps a log-probability near 0 accurate.
+    peaks = result == 0
+    others = (np.exp(result) - peaks).sum(axis, keepdims=True)
+    result -= np.log1p(others + (peaks.sum(axis, x.dtype, keepdims=True) - 1))
     return result
 
 

@@ -4,7 +4,6 @@ import operator
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-
 from xonnx.values import dim
 
 SYMBOLS = (dim.symbol("a"), dim.symbol("b"), dim.symbol("c", -9, 9))
@@ -44,6 +43,7 @@ def build(tree, point):
 def test_value_and_bounds(tree, point):
     size, value = build(tree, point)
     assert dim.substitute(size, point) == value
+    assert dim.substitute(dim.simplified(size), point) == value
     assert dim.bounds(size)[0] <= value <= dim.bounds(size)[1]
 
 
@@ -64,6 +64,7 @@ def test_normal_forms():
     assert (a * b * 384) // (b * 12) is a * 32
     assert ((a + 1) // 2 + 1) // 2 is (a + 3) // 4
     assert dim.minimum(a, a + b) is a
+    assert dim.simplified(dim.maximum(2 * a - 1, 0) - dim.maximum(a - 1, 0)) is a
     assert dim.equal(a, b) is None
     assert dim.equal(2 * a, 2 * b + 1) is False
     assert dim.broadcast(0, 1) == 0

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from operator_harness import Node, assert_same, assert_sound
-
 from xonnx.values import dtypes
 
 TRIALS = 120
@@ -67,7 +66,8 @@ def reshapes_of_nothing(rng):
     sizes = shape(rng, least=1)
     sizes[rng.integers(len(sizes))] = 0
     target = [pick(rng, 0, -1, 1, 2, *sizes) for _ in range(rng.integers(1, 4))]
-    return Node("Reshape", allowzero=pick(rng, 0, 0, 1)), data(rng, sizes, np.float32), ints(*target)
+    allowzero = 0 if {0, -1} <= set(target) else pick(rng, 0, 1)  # the standard forbids it with both
+    return Node("Reshape", allowzero=allowzero), data(rng, sizes, np.float32), ints(*target)
 
 
 @generator

@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 from operator_harness import Node
-
 from xonnx.values import dim, fact
 from xonnx.values.dtypes import F32, I64
 from xonnx.values.errors import InvalidModelError
@@ -48,6 +47,13 @@ def scalar(item):
 )
 def test_symbolic_shape(node, operands, expected):
     assert node.infer(*operands)[0].shape == expected
+
+
+def test_relative_positions_return_to_a_square():
+    (flat,) = Node("Pad").infer(floats(B, 2 * S * S), vector(0, 0, 0, S - 1))
+    (skewed,) = Node("Reshape").infer(flat, vector(B, S + 1, 2 * S - 1))
+    (square,) = Node("Slice").infer(skewed, vector(0, S - 1), vector(S, END), vector(1, 2))
+    assert square.shape == (B, S, S)
 
 
 def test_an_entry_that_may_copy_is_not_the_size():

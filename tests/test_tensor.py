@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
-
 from xonnx.values import dtypes
 from xonnx.values.errors import FormatError
 from xonnx.values.tensor import Tensor, byte_size

@@ -45,6 +45,7 @@ __all__ = [
     "minimum",
     "mod",
     "product",
+    "simplified",
     "substitute",
     "symbol",
 ]
@@ -341,3 +342,30 @@ def substitute(dim: Dim, values: Mapping[Atom, Dim]) -> Dim:
     for monomial, coefficient in dim.terms:
         total = total + product(map(value_of, monomial)) * coefficient
     return total
+
+
+def simplified(dim: Dim) -> Dim:
+    """A lighter equal of `dim`, found by taking a size to be positive and then checking it at 0.
+
+    This removes clamps that act only on an empty axis, as in max(2*n - 1, 0) - max(n - 1, 0).
+    """
+    if not isinstance(dim, Expr) or not any(atom.args for monomial, _ in dim.terms for atom in monomial):
+        return dim
+    best: Dim = dim
+    for atom in dim.symbols:
+        if atom.lo != 0 or not atom.is_size:
+            continue
+        shifted = symbol(None, 0, atom.hi - 1)
+        try:
+            at_zero = substitute(best, {atom: 0})
+            positive = substitute(substitute(best, {atom: shifted + 1}), {shifted.symbols[0]: atom.expr - 1})
+            for candidate in (positive, maximum(positive, 0)) if bounds(best)[0] >= 0 else (positive,):
+                if _weight(candidate) < _weight(best) and substitute(candidate, {atom: 0}) == at_zero:
+                    best = candidate
+        except InvalidModelError:  # it has no value at 0
+            continue
+    return best
+
+
+def _weight(dim: Dim) -> int:
+    return dim.weight if isinstance(dim, Expr) else 0
