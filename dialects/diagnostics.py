@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TypeVar
 
-from xdsl.dialects.builtin import FileLineColLoc
+from xdsl.dialects.builtin import ArrayAttr, FileLineColLoc, StringAttr
 from xdsl.ir import Operation
 
 from ..values.errors import XonnxError
@@ -17,13 +17,13 @@ Error = TypeVar("Error", bound=XonnxError)
 def describe(op: Operation) -> str:
     """Such as "node 'conv1' (Conv)". A node without a name goes by its first output."""
     if not isinstance(op, OnnxOp):
-        return op.name
+        symbol = op.properties.get("sym_name")
+        return f"{op.name} @{symbol.data}" if isinstance(symbol, StringAttr) else op.name
     kind = op.kind.removeprefix(".")
     if op.node_name:
         return f"node {op.node_name!r} ({kind})"
-    if RESULT_NAMES in op.attributes and (
-        names := [name for name in decode(op.attributes[RESULT_NAMES]) if name]
-    ):
+    recorded = op.attributes.get(RESULT_NAMES)
+    if isinstance(recorded, ArrayAttr) and (names := [name for name in decode(recorded) if name]):
         return f"the node that makes {names[0]!r} ({kind})"
     return op.name if op.name != "onnx.Custom" else kind
 

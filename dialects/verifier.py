@@ -53,7 +53,7 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
             )
         if isinstance(op, OnnxOp):
             check_operation(op, opsets)
-        else:
+        elif not _is_function_of_module(op):
             _check_foreign(op)
     except XonnxError as error:
         raise blame(op, error) from None
@@ -63,6 +63,13 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
         opsets = Opsets.around(op)
     if op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
         visible = set()
+    if isinstance(op, ModuleOp):
+        # Before any body, as a call relies on the signature of a function further down.
+        for function in filter(_is_function_of_module, op.body.ops):
+            try:
+                _check_foreign(function)
+            except XonnxError as error:
+                raise blame(function, error) from None
     is_ordered = isinstance(op, OnnxOp | func.FuncOp | ModuleOp)
     for region in op.regions:
         defined = [value for block in region.blocks for value in _values_of(block)]
@@ -74,6 +81,10 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
                 _verify_tree(inner, opsets, visible)
                 visible.update(inner.results)
         visible.difference_update(defined)
+
+
+def _is_function_of_module(op: Operation) -> bool:
+    return isinstance(op, func.FuncOp) and isinstance(op.parent_op(), ModuleOp)
 
 
 def _values_of(block: Block) -> list[SSAValue]:
@@ -118,6 +129,8 @@ def check_operation(op: OnnxOp, opsets: Opsets) -> None:
         _check_last(op)
     if check := _OWN_OPERATIONS.get(op.kind):
         check(op)
+    elif type(op) is ConstantOp and not op.properties.keys().isdisjoint(("value", "sparse_value")):
+        check_signature(op, schemas.history("Constant")[-1])  # an initializer needs no opset
     elif schema := opsets.schema_of(op):
         check_signature(op, schema)
     elif isinstance(op, CustomOp):

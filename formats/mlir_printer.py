@@ -10,7 +10,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
-from ..dialects.attributes import SparseAttr, TensorAttr
+from ..dialects.attributes import SparseAttr, TensorAttr, decode
 from ..dialects.literals import print_sparse, print_tensor
 from ..dialects.strings import quote
 from ..values.tensor import Tensor
@@ -49,6 +49,8 @@ class ModelPrinter(Printer):
                 self._spelt[id(attribute)] = attribute, self.stream.getvalue()
                 self.stream = stream
             self.stream.write(self._spelt[id(attribute)][1])
+        elif cls is builtin.ArrayAttr and _holds_plain_integers(attribute):
+            self.stream.write(str(list(decode(attribute))))
         # The generic form is for any MLIR tool, and those know no #onnx.tensor.
         elif self.print_generic_format and cls is TensorAttr:
             print_tensor(self, attribute.data)  # pyright: ignore[reportAttributeAccessIssue]
@@ -56,3 +58,9 @@ class ModelPrinter(Printer):
             print_sparse(self, attribute.data)  # pyright: ignore[reportAttributeAccessIssue]
         else:
             super().print_attribute(attribute)
+
+
+def _holds_plain_integers(array: Attribute) -> bool:
+    """MLIR leaves out the type i64 within an array."""
+    items = array.data if isinstance(array, builtin.ArrayAttr) else ()
+    return all(type(item) is builtin.IntegerAttr and item.type == builtin.i64 for item in items)

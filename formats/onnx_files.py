@@ -76,8 +76,20 @@ def read_onnx_text(text: str, name: str, source: WeightSource) -> ModuleOp:
         report = report.decode("utf-8", "replace") if isinstance(report, bytes) else str(report)
         place = re.search(r"line: (\d+) column: (\d+)", report)
         cause = (report.strip().splitlines() or ["it cannot be parsed"])[-1]
-        raise FormatError(cause, place=f"{name}:{place[1]}:{place[2]}" if place else name) from None
+        if place is None:
+            raise FormatError(cause, place=name) from None
+        notes = _odd_character(text, int(place[1]), int(place[2]))
+        raise FormatError(cause, *notes, place=f"{name}:{place[1]}:{place[2]}") from None
     return read_model_from(proto, source)
+
+
+def _odd_character(text: str, line: int, column: int) -> list[str]:
+    """A note on a character that the syntax allows only within quotes. onnx counts columns in bytes."""
+    rest = "".join(text.split("\n")[line - 1 : line]).encode()[max(column - 1, 0) :]
+    found = rest.decode("utf-8", "ignore")[:1]
+    if found.isascii() and found.isprintable():
+        return []
+    return [f"note: found {found!r}, which this syntax allows only within double quotes"]
 
 
 def _check_depth(text: str, name: str) -> None:
