@@ -92,7 +92,7 @@ class ReferenceAttr(ParametrizedAttribute):
 
 def decode(attribute: Attribute) -> Any:
     """An int, float, str, tuple, `Tensor`, or a `Fact` for a type. Anything else is returned as it is."""
-    notes = attribute.__dict__  # attributes are immutable and shared
+    notes: Any = attribute.__dict__  # attributes are immutable and shared
     if "_onnx_value" not in notes:
         notes["_onnx_value"] = _decode(attribute)
     return notes["_onnx_value"]
@@ -133,7 +133,7 @@ def type_name_of(attribute: Attribute) -> str | None:
     """AttributeProto's name for its type, as in a schema; "" for an empty list, None if it has none."""
     if type(attribute) is TensorAttr:
         return "tensor"
-    notes = attribute.__dict__
+    notes: Any = attribute.__dict__
     if "_onnx_type" not in notes:
         notes["_onnx_type"] = _type_name_of(attribute)
     return notes["_onnx_type"]

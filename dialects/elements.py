@@ -94,7 +94,8 @@ def read_elements(words: Sequence[str], dtype: DType, shape: Sequence[int]) -> T
 
 
 def _float_bits(words: Sequence[str], dtype: DType, unsigned: np.dtype) -> Array:
-    bits, places = np.zeros(len(words), unsigned), []
+    bits = np.zeros(len(words), unsigned)
+    places: list[int] = []
     for place, word in enumerate(words):
         if _DECIMAL.fullmatch(word):
             places.append(place)

@@ -113,7 +113,7 @@ def tensor_type(dtype: DType | None, shape: tuple[int | None, ...] | None) -> At
 
 def tensor_parts(type_: Attribute) -> tuple[DType | None, tuple[int | None, ...] | None] | None:
     """The arguments of `tensor_type`, or None for a type that is no tensor."""
-    notes = type_.__dict__  # types are immutable and shared, and hashing one is slow
+    notes: Any = type_.__dict__  # types are immutable and shared, and hashing one is slow
     if "_onnx_parts" not in notes:
         parts = None
         if isinstance(type_, TensorType):

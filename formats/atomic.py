@@ -73,13 +73,16 @@ class Temporary:
     def keep(self) -> None:
         self._is_kept = True
 
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.temporary)
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         if not self._is_kept:
-            with suppress(FileNotFoundError):
-                os.unlink(self.temporary)
+            self.remove()
 
 
 class StagedFile(Temporary):
@@ -107,6 +110,11 @@ class StagedFile(Temporary):
         self.finish()
         os.replace(self.temporary, self.path)
         self.keep()
+
+    @property
+    def is_committed(self) -> bool:
+        """Asks the file system, as Ctrl-C may come right after the rename."""
+        return not os.path.exists(self.temporary)
 
     def twin(self) -> Temporary:
         """The finished file under a second name."""

@@ -161,7 +161,7 @@ class GraphReader:
         found: dict[str, tuple[Attribute, Notes]] = {}
         source = self._model.source
         for proto in (*graph.initializer, *graph.sparse_initializer):
-            named = getattr(proto, "values", proto)
+            named: Any = getattr(proto, "values", proto)
             name = text(named.name)
             try:
                 if named is proto:

@@ -190,7 +190,8 @@ class FunctionWriter:
         return operator
 
     def _operator_named(self, domain: str, name: str, overload: str, schema: Schema | None) -> _Operator:
-        self.domains[domain] = None
+        if schema or domain not in schemas.STANDARD_DOMAINS:
+            self.domains[domain] = None  # to import an opset for any other would give it a meaning
         if overload and not hasattr(pb.NodeProto(), "overload"):
             raise UnsupportedError("writing an overloaded function needs a newer onnx package")
         fields = {"op_type": name, "domain": domain, "overload": overload}

@@ -158,7 +158,9 @@ def _list_initializers_as_inputs(graph: pb.GraphProto, order: Attribute | None) 
         if tensor.name not in listed:
             type_ = tensor_type(dtypes.from_code(tensor.data_type), tuple(tensor.dims))
             write_interface(graph.input.add(name=tensor.name), type_, {})
-    places = {name: place for place, name in enumerate(decode(order) if order is not None else ())}
+    places: dict[str, int] = {
+        name: place for place, name in enumerate(decode(order) if order is not None else ())
+    }
     if listed <= places.keys():  # else a pass has changed the inputs, and the record is stale
         graph.input.sort(key=lambda info: places.get(info.name, len(places)))
 

@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 from ..dialects.limits import MAX_EXPANDED_BYTES
+from ..values.dtypes import STRING
 from ..values.errors import FormatError
 from ..values.tensor import Tensor
 from . import wire
-from .atomic import StagedFile, is_stream, replace_file
+from .atomic import StagedFile, Temporary, is_stream
 from .mapped import release, write_bytes
 from .weights_in import Origin
 
@@ -18,13 +19,17 @@ if TYPE_CHECKING:
     from .protos import pb
 
 _SPLAT_ELEMENTS = 1 << 20  # written at a time; a multiple of 8, so that packed elements end on a byte
+_STRING_OVERHEAD = 64  # bytes of memory that protobuf takes for each
 _RELEASED_EVERY = 1 << 25  # bytes
 
 
 def check_expansion(tensor: Tensor) -> None:
-    if tensor.size > 1 and tensor.is_splat and tensor.nbytes > MAX_EXPANDED_BYTES:
+    if tensor.size < 2 or not tensor.is_splat:
+        return
+    needed = tensor.nbytes + (_STRING_OVERHEAD * tensor.size if tensor.dtype is STRING else 0)
+    if needed > MAX_EXPANDED_BYTES:
         raise FormatError(
-            f"the splat {tensor.dtype}{list(tensor.shape)} would take {tensor.nbytes} bytes, "
+            f"the splat {tensor.dtype}{list(tensor.shape)} would take {needed} bytes, "
             f"and the limit is {MAX_EXPANDED_BYTES}",
             "note: make it with ConstantOfShape",
         )
@@ -117,14 +122,24 @@ def write_with_weights(path: str, weights: WeightsFile, serialise: Callable[[str
             data.commit()
             model.commit()
             return
-        with data.twin() as spare:
-            with replace_file(path) as file:
-                file.write(serialise(os.path.basename(spare.temporary)))
-                file.flush()
-                spare.keep()
-            data.commit()
-            model.commit()
-            os.unlink(spare.temporary)
+        with data.twin() as spare, StagedFile(path) as interim:
+            interim.file.write(serialise(os.path.basename(spare.temporary)))
+            try:
+                interim.commit()
+                _settle(data, model, spare)
+            except BaseException as error:
+                if interim.is_committed:
+                    spare.keep()
+                    if isinstance(error, KeyboardInterrupt):
+                        _settle(data, model, spare)  # only renames are left
+                raise
+
+
+def _settle(data: StagedFile, model: StagedFile, spare: Temporary) -> None:
+    for staged in (data, model):
+        if not staged.is_committed:
+            staged.commit()
+    spare.remove()
 
 
 def _weights_path(path: str, tensors: Sequence[Tensor]) -> str:

@@ -153,7 +153,8 @@ def test_a_cache_that_links_model_and_weights_to_blobs(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".onnx", ".mlir"])
-def test_the_model_is_whole_at_every_step_of_a_write(suffix, tmp_path, monkeypatch):
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, SystemExit])
+def test_the_model_is_whole_at_every_step_of_a_write(suffix, fault, tmp_path, monkeypatch):
     path, replace, outcomes = tmp_path / f"m{suffix}", os.replace, []
     old, new = read_model(weighted()), read_model(weighted(2048, start=5))
     for fatal in range(4):
@@ -162,15 +163,17 @@ def test_the_model_is_whole_at_every_step_of_a_write(suffix, tmp_path, monkeypat
 
         def interrupted(source, target, fatal=fatal, steps=steps):
             if next(steps) == fatal:
-                raise KeyboardInterrupt
+                raise fault
             replace(source, target)
 
         with monkeypatch.context() as patch:
             patch.setattr(os, "replace", interrupted)
             try:
                 write_module(new, path, external_data=True)
-            except KeyboardInterrupt:
+            except fault:
                 assert fatal < 3
+        if fatal == 0 or fault is KeyboardInterrupt:
+            assert len(list(tmp_path.iterdir())) == 2
         outcomes.append((len(first_weights(path)), first_weights(path)[0]))
     assert outcomes == [(1024, 0), (2048, 5), (2048, 5), (2048, 5)]
 

@@ -143,6 +143,12 @@ def test_an_initializer_needs_no_opset():
     assert write_model(parse_module(print_module(read_model(model)), "m")) == model
 
 
+def test_no_opset_is_made_up_for_a_standard_operator():
+    model = model_of([node("Neg", ["x"], ["y"])], X, Y, domains=["d"])
+    del model.opset_import[0]
+    assert write_model(read_model(model)) == model
+
+
 def test_before_ir_version_4_an_initializer_is_a_constant_and_stays_an_input():
     inputs = [info("w", FLOAT, [2]), *X]
     model = model_of([node("Add", ["x", "w"], ["y"])], inputs, Y, [array("w", [1, 2])], opset=8, ir_version=3)

@@ -32,4 +32,7 @@ func.func @attributes_keep_every_bit(%shape: tensor<2xi64>) -> tensor<*xf32> {
   return %z : tensor<*xf32>
 }
 
+// CHECK: "onnx.EntryPoint"() <{func = @attributes_keep_every_bit}>
+"onnx.EntryPoint"() {func = @attributes_keep_every_bit} : () -> ()
+
 #later = loc("model.py":3:1)
