@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -140,23 +140,9 @@ def attention(
 
 
 @kernel("FlexAttention")
-def flex_attention(
-    q: Array,
-    k: Array,
-    v: Array,
-    *,
-    scale: float | None = None,
-    softmax_precision: int = 0,
-    score_mod: Callable[[Array], Array] = np.asarray,
-    prob_mod: Callable[[Array], Array] = np.asarray,
-) -> Array:
-    """The two graph attributes arrive as functions."""
-    factor = 1 / math.sqrt(max(q.shape[3], 1)) if scale is None else scale
-    scores = _grouped_product(widened(q), widened(k).swapaxes(2, 3)) * factor
-    if softmax_precision:
-        scores = scores.astype(dtypes.from_code(softmax_precision).numpy)
-    weights = prob_mod(like(softmax(widened(score_mod(scores)), 3), scores))
-    return like(_grouped_product(widened(weights), widened(v)), q)
+def flex_attention(q: Array, k: Array, v: Array, **attributes: Any) -> Array:
+    """Without `score_mod` and `prob_mod`. A node that has such graphs is read as an unknown operator."""
+    return attention(q, k, v, **attributes)[0]
 
 
 @shape_rule("RotaryEmbedding")

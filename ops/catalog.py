@@ -46,6 +46,9 @@ FAMILIES = (
     ".ml_features",
     ".ml_models",
     ".training",
+    ".microsoft_layers",
+    ".microsoft_attention",
+    ".microsoft_quantized",
 )  # fmt: skip
 
 OPERATORS = Registry(modules=FAMILIES)

@@ -23,7 +23,7 @@ from .quantization import saturated
 from .sampling import sampled
 from .windows import window_of
 
-__all__: list[str] = []
+__all__ = ["qlinear_conv_shape"]
 
 
 def _centered_conv(

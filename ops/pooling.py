@@ -11,7 +11,7 @@ import numpy as np
 from ..values import dim
 from ..values.dim import Dim
 from ..values.dtypes import I64
-from ..values.errors import InvalidModelError
+from ..values.errors import InvalidModelError, UnsupportedError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .catalog import kernel, shape_rule
@@ -54,9 +54,13 @@ def _counts(window: Window, sizes: Sequence[Dim], attributes: Mapping[str, Any])
 
 
 def pool_geometry(x: Sequence[int], attributes: Mapping[str, Any]) -> tuple[Window, list[int]]:
-    """For an input of this shape, the window with explicit pads and the result's spatial sizes."""
+    """For an input of this shape, the window with explicit pads and the result's spatial sizes.
+
+    With `auto_pad`, a pad is negative where the windows leave gaps.
+    """
     window = _window(x, attributes)
-    return window.resolved(x[2:]), cast("list[int]", _counts(window, x[2:], attributes))
+    counts = cast("list[int]", _counts(window, x[2:], attributes))
+    return window.resolved(x[2:], may_crop=True), counts
 
 
 @shape_rule("AveragePool", "LpPool")
@@ -110,7 +114,7 @@ def max_pool(x: Array, *, outputs: int = 1, **attributes: Any) -> Array | tuple[
     window, counts = pool_geometry(x.shape, attributes)
     wide = widened(x)
     best = _reduced(
-        np.maximum, wide, window, counts, -np.inf if wide.dtype.kind == "f" else np.iinfo(x.dtype).min
+        np.maximum, wide, window, counts, (np.finfo if wide.dtype.kind == "f" else np.iinfo)(wide.dtype).min
     )
     if outputs < 2:
         return like(best, x)
@@ -118,13 +122,22 @@ def max_pool(x: Array, *, outputs: int = 1, **attributes: Any) -> Array | tuple[
 
 
 @kernel("AveragePool")
-def average_pool(x: Array, **attributes: Any) -> Array:
+def average_pool(x: Array, *, version: int = 22, **attributes: Any) -> Array:
     window, counts = pool_geometry(x.shape, attributes)
     total = _reduced(np.add, widened(x), window, counts, 0)
     sizes = x.shape[2:]
     if attributes.get("count_include_pad"):
+        if version < 19 and not attributes.get("ceil_mode"):
+            return like(total / math.prod(window.kernel), x)
         sizes = [size + a + b for size, a, b in zip(sizes, window.pads, window.pads[window.rank :])]
         window = window._replace(pads=(0,) * len(window.pads))
+        if any(
+            span > size and step > 1
+            for span, size, step in zip(window.spans(counts), sizes, window.dilations)
+        ):
+            raise UnsupportedError(
+                "ONNX and onnxruntime disagree on the mean of a dilated window that ends past the pads"
+            )
     terms = _reduced(np.add, np.ones(sizes, total.dtype), window, counts, 0)
     return like(total / np.maximum(terms, 1), x)
 

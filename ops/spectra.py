@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -27,8 +27,8 @@ _COSINE_TERMS = {
 def _as_complex(x: Array) -> Array:
     if x.shape[-1] not in (1, 2):
         raise InvalidModelError(f"the last axis must have size 1 or 2, not {x.shape[-1]}")
-    wide = widened(x).astype(np.float64)
-    return wide[..., 0] if x.shape[-1] == 1 else np.ascontiguousarray(wide).view(np.complex128)[..., 0]
+    wide = np.ascontiguousarray(widened(x))
+    return (wide if x.shape[-1] == 1 else wide.view(f"c{2 * wide.itemsize}"))[..., 0]
 
 
 def _as_pairs(spectrum: Array, x: Array) -> Array:
@@ -116,12 +116,23 @@ def window_shape(size: Fact, *, output_datatype: int = 1) -> Fact:
     return tensor(dtypes.from_code(output_datatype), (as_size(scalar_item(size, "size")),))
 
 
-def _define_window(kind: str, terms: tuple[float, ...]) -> None:
+def _cosine_window(size: int, terms: Sequence[float], periodic: int, dtype_code: int) -> Array:
+    angles = 2 * np.pi * np.arange(size) / (size - (not periodic))
+    total = np.asarray(terms) @ np.cos(np.arange(len(terms))[:, None] * angles)
+    return total.astype(dtypes.from_code(dtype_code).numpy)
+
+
+@kernel("HammingWindow", since=29)
+def hamming_window(
+    size: Array, *, alpha: float, beta: float, output_datatype: int = 1, periodic: int = 1
+) -> Array:
+    return _cosine_window(size.item(), (alpha, -beta), periodic, output_datatype)
+
+
+def _define_window(kind: str, terms: Sequence[float]) -> None:
     @kernel(kind)
     def window(size: Array, *, output_datatype: int = 1, periodic: int = 1) -> Array:
-        angles = 2 * np.pi * np.arange(size.item()) / (size.item() - (not periodic))
-        total: Any = sum(term * np.cos(order * angles) for order, term in enumerate(terms))
-        return total.astype(dtypes.from_code(output_datatype).numpy)
+        return _cosine_window(size.item(), terms, periodic, output_datatype)
 
 
 for _kind, _terms in _COSINE_TERMS.items():

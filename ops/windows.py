@@ -47,15 +47,16 @@ class Window(NamedTuple):
         """The padded size less the window's extent."""
         return size + (self.pads[axis] + self.pads[self.rank + axis] - self.extents[axis])
 
-    def resolved(self, sizes: Sequence[int]) -> Window:
+    def resolved(self, sizes: Sequence[int], may_crop: bool = False) -> Window:
         """The same window on an input of these spatial sizes, with explicit pads."""
         if not self.is_same:
             return self._replace(auto_pad="NOTSET")
         totals = [
-            max((size - 1) // stride * stride + extent - size, 0)
+            (size - 1) // stride * stride + extent - size
             for size, stride, extent in zip(sizes, self.strides, self.extents)
         ]
-        befores = [(total + (self.auto_pad == "SAME_LOWER")) // 2 for total in totals]
+        totals = totals if may_crop else [max(total, 0) for total in totals]
+        befores = [int((total + (self.auto_pad == "SAME_LOWER")) / 2) for total in totals]
         afters = [total - before for total, before in zip(totals, befores)]
         return self._replace(pads=(*befores, *afters), auto_pad="NOTSET")
 
