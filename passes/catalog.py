@@ -14,12 +14,24 @@ from .options import OPTIMIZE, Options
 # Each module has a `RULES`. Rules for one operator are tried in this order, then as they are defined.
 MODULES = (
     "no_ops",
+    "casts",
+    "reshapes",
+    "transposes",
+    "slices",
+    "expands",
+    "algebra",
     "branches",
     "unrolling",
     "loops",
     "calls",
     "sequences",
     "shape_arithmetic",
+    "activation_patterns",
+    "normalization_patterns",
+    "reduction_patterns",
+    "products",
+    "convolutions",
+    "scales",
 )  # fmt: skip
 
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.
