@@ -40,6 +40,7 @@ def build(folder, gigabytes):
 
 def measure(command):
     os.sync()
+    time.sleep(3)  # so that each run starts as long after the last one's files were removed
     start, process = time.perf_counter(), subprocess.Popen(command)
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -97,6 +97,8 @@ def _check_foreign(op: Operation) -> None:
     except DiagnosticException as error:
         raise InvalidModelError(str(error).partition("\n")[0]) from None
     if isinstance(op, func.FuncOp):
+        if op.sym_visibility and op.sym_visibility.data not in ("public", "private", "nested"):
+            raise InvalidModelError("its sym_visibility must be public, private or nested")
         for notes in (*argument_notes(op), *result_notes(op)):
             verify_annotations(notes)
         if any(block.last_op is None for block in op.body.blocks):

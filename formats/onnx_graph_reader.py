@@ -258,6 +258,8 @@ class GraphReader:
     def _operator(self, domain: str, op_type: str) -> _Operator:
         if not text(op_type):
             raise FormatError("it names no operator")
+        if not normal_domain(domain) and "" not in (self._opsets.versions or ()):
+            raise InvalidModelError("no opset is imported for the default domain")
         is_standard = normal_domain(domain) in STANDARD_DOMAINS and history(op_type)
         schema = self._opsets.schema(op_type) if is_standard else None
         if schema and schema.domain == normal_domain(domain):

@@ -190,6 +190,12 @@ def test_a_call_of_a_malformed_function():
         parse_module(text + '"func.func"() <{sym_name = "g"}> ({}) : () -> ()', "t")
 
 
+def test_an_unknown_visibility():
+    properties = 'sym_name = "g", function_type = () -> (), sym_visibility = "secret"'
+    with pytest.raises(XonnxError, match=r"func\.func @g: its sym_visibility must be"):
+        parse_module(f'"func.func"() <{{{properties}}}> ({{}}) : () -> ()', "t")
+
+
 def test_an_operator_that_the_opset_lacks():
     body = 'func.func @f(%x: f32) { %0 = "onnx.Gelu"(%x) : (f32) -> f32 return }'
     with pytest.raises(XonnxError, match=r"needs opset 20 of ai\.onnx, but the model imports 17"):

@@ -144,9 +144,12 @@ def test_an_initializer_needs_no_opset():
 
 
 def test_no_opset_is_made_up_for_a_standard_operator():
+    model = model_of([node("Binarizer", ["x"], ["y"], domain="ai.onnx.ml")], X, Y)
+    assert write_model(read_model(model)) == model
     model = model_of([node("Neg", ["x"], ["y"])], X, Y, domains=["d"])
     del model.opset_import[0]
-    assert write_model(read_model(model)) == model
+    with pytest.raises(XonnxError, match="no opset is imported"):
+        read_model(model)
 
 
 def test_before_ir_version_4_an_initializer_is_a_constant_and_stays_an_input():
