@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,13 @@ from ..dialects.opsets import Opsets
 from ..dialects.types import tensor_parts
 from ..driver.regions import captured_values
 from ..ops.catalog import OPERATORS
-from ..ops.registry import Registry, with_inputs
+from ..ops.registry import Definition, Registry, with_inputs
 from ..passes.region_facts import ScanLayout
 from ..values.dtypes import F32
 from ..values.errors import UnsupportedError
 from . import control
-from .overrides import tuned_kernels
+from .network_kernels import PREPARED
+from .overrides import tuned_kernel
 
 _MAX_INDENT = 12
 """Python nests at most 20 loops in a function, so a deeper region gets a function of its own."""
@@ -52,6 +54,7 @@ class Lowering:
         self._counts: Counter[str] = Counter()
         self._lowered: dict[FuncOp, str] = {}
         self._kernel_names: dict[tuple[str, int], str] = {}
+        self._prepared_names: dict[tuple[str, object], str] = {}
         self._missing: dict[str, Operation] = {}
 
     def lower(self, main: FuncOp) -> str:
@@ -175,34 +178,44 @@ class Lowering:
             inputs, keywords = definition.arguments(kind, schema, op.attrs, len(op.results))
         except UnsupportedError as error:
             raise blame(op, error) from None
-        function = definition.function
-        if definition is OPERATORS.find_kernel(kind, version) and definition is OPERATORS.find_kernel(
-            kind, 1 << 20
-        ):
-            function = tuned_kernels().get(kind, function)
-        key = (kind, definition.since)
-        if key not in self._kernel_names:
-            stem = re.sub(r"[^A-Za-z0-9]+", "_", kind).title().replace("_", "") if "." in kind else kind
-            self._kernel_names[key] = (
-                stem
-                if stem.isidentifier() and stem not in self.namespace and stem not in _RESERVED
-                else self._new_name("Kernel")
-            )
-            self.namespace[self._kernel_names[key]] = function
-        operands = with_inputs(
-            self._use(op.operands), {at: self._literal(array) for at, array in inputs.items()}
-        )
-        words = [str(operand) for operand in operands]
-        if definition.takes_any_keyword:
-            words.append(f"**{self._literal(keywords)}")
-        else:  # these names are the kernel's own parameters
+        is_tuned = definition is OPERATORS.find_kernel(kind, _NEWEST)
+        operands = self._use(op.operands)
+        if is_tuned and kind in PREPARED:
+            index, prepare = PREPARED[kind]
+            operands[index] = self._prepared(operands[index], prepare)
+        words = with_inputs(operands, {at: self._literal(array) for at, array in inputs.items()})
+        # A name that only the model vouches for stays out of the source.
+        known = {*definition.keywords, *(schema.attributes if schema else ())}
+        if all(name in known and name.isidentifier() and not iskeyword(name) for name in keywords):
             words += [f"{name}={self._literal(value)}" for name, value in keywords.items()]
-        call = f"{self._kernel_names[key]}({', '.join(words)})"
+        else:
+            words.append(f"**{self._literal(keywords)}")
+        call = f"{self._kernel_name(kind, definition, is_tuned)}({', '.join(map(str, words))})"
         if len(results) == 1 and schema is not None and [port.arity for port in schema.outputs] == ["single"]:
             self._say(f"{results[0]} = {call}", op)
         else:
             self.namespace["results"] = _results
             self._say(f"{', '.join(results)}, = results({len(results)}, {call})" if results else call, op)
+
+    def _kernel_name(self, kind: str, definition: Definition, is_tuned: bool) -> str:
+        key = (kind, definition.since)
+        if key not in self._kernel_names:
+            name = re.sub(r"[^A-Za-z0-9]+", "_", kind).title().replace("_", "") if "." in kind else kind
+            if not name.isidentifier() or iskeyword(name) or name in self.namespace:
+                name = self._new_name("Kernel")
+            self._kernel_names[key] = name
+            self.namespace[name] = (
+                tuned_kernel(kind, definition.function) if is_tuned else definition.function
+            )
+        return self._kernel_names[key]
+
+    def _prepared(self, name: str, prepare: Callable[[Any], Any]) -> str:
+        """The name of a constant in the form that a tuned kernel prefers. Any other value keeps its name."""
+        if name not in self.namespace:
+            return name
+        if (name, prepare) not in self._prepared_names:
+            self._prepared_names[name, prepare] = self._literal(prepare(self.namespace[name]))
+        return self._prepared_names[name, prepare]
 
     def _regions(self, op: OnnxOp) -> None:
         lower = getattr(self, _REGION_OPERATORS[op.kind])
@@ -282,7 +295,7 @@ class Lowering:
 
 
 _REGION_OPERATORS = {"If": "_if", "Loop": "_loop", "Scan": "_scan", "SequenceMap": "_sequence_map"}
-_RESERVED = ("None", "True", "False")
+_NEWEST = 1 << 20
 
 
 def _results(count: int, returned: Any) -> tuple[Any, ...]:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 from typing import Any
 
 from ..ops.schemas import kind_of
+from .network_kernels import WRAPPERS
 
-# Each has `TUNED`: by (domain, name), kernels with the signatures of those that they replace.
-MODULES = ("detection_kernels",)
+__all__ = ["tuned_kernel"]
 
 
-@cache
-def tuned_kernels() -> dict[str, Callable[..., Any]]:
-    tables = [import_module(f".{name}", __package__).TUNED for name in MODULES]
-    return {kind_of(*key): kernel for table in tables for key, kernel in table.items()}
+def tuned_kernel(kind: str, plain: Callable[..., Any]) -> Callable[..., Any]:
+    """What runs in place of the newest built-in kernel of an operator. It takes the same arguments."""
+    if kind in WRAPPERS:
+        return WRAPPERS[kind](plain)
+    if kind == "NonMaxSuppression" or kind.startswith("detection."):
+        from .detection_kernels import TUNED
+
+        return {kind_of(*key): kernel for key, kernel in TUNED.items()}.get(kind, plain)
+    return plain
