@@ -1,12 +1,14 @@
-"""Compares a rewritten model with its original in onnxruntime, and finds the rewrite that made them differ."""
+"""Compares a rewritten model with its original in onnxruntime, and finds a rewrite that went wrong."""
 
 from __future__ import annotations
 
 import os
 import tempfile
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,10 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.functions import main_function, output_names
 from ..driver.report import Report
 from ..passes.options import Options
-from ..runtime.inputs import checked, inputs_of
+from ..runtime.inputs import Input, checked, inputs_of
 from ..values.errors import InputError, XonnxError
 from .files import save
+from .ort_process import Refused, run_model
 from .sample_inputs import Feed, sample_feeds
 
 TOLERANCE = 1e-3
@@ -25,7 +28,6 @@ TOLERANCE = 1e-3
 
 _COARSE_TOLERANCE = {"float16": 1e-2, "quantized": 5e-2}
 _ENOUGH_FEEDS = 5
-_SECONDS_PER_RUN = 60
 
 
 class CheckError(XonnxError):
@@ -37,42 +39,15 @@ class CannotCheck(CheckError):
         super().__init__(f"cannot check the result: {cause}", *notes)
 
 
-class _Refused(Exception):
-    """onnxruntime did not load or run a model."""
-
-
-def _runner(module: ModuleOp) -> Callable[[Feed], list[Any]]:
-    try:
-        import onnxruntime
-    except ImportError:
-        raise CannotCheck("onnxruntime is not installed", "note: pip install onnxruntime") from None
-    settings = onnxruntime.SessionOptions()
-    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    settings.log_severity_level = 4
-    settings.intra_op_num_threads = 1
-
-    def guarded(action: Callable[[], Any]) -> Any:
-        try:
-            return action()
-        except Exception as error:  # onnxruntime's errors share no narrower class
-            raise _Refused(" ".join(str(error).split())) from None
-
+@contextmanager
+def _runner(module: ModuleOp) -> Iterator[Callable[[Feed], list[Any]]]:
+    if find_spec("onnxruntime") is None:
+        raise CannotCheck("onnxruntime is not installed", "note: pip install onnxruntime")
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "model.onnx")
         save(module, path)
-        session = guarded(lambda: onnxruntime.InferenceSession(path, settings, ["CPUExecutionProvider"]))
-
-    def run(feed: Feed) -> list[Any]:
-        control = onnxruntime.RunOptions()  # a made-up input may keep a loop going for ever
-        watchdog = threading.Timer(_SECONDS_PER_RUN, setattr, (control, "terminate", True))
-        watchdog.daemon = True
-        watchdog.start()
-        try:
-            return guarded(lambda: session.run(None, feed, control))
-        finally:
-            watchdog.cancel()
-
-    return run
+        run_model(path, None)
+        yield partial(run_model, path)
 
 
 class Reference:
@@ -82,18 +57,33 @@ class Reference:
         main = main_function(original)
         self.names, self.exact = output_names(main), exact
         self.is_quantized = any("QuantizeLinear" in op.name for op in original.walk())
-        try:
-            run = _runner(original)
-        except _Refused as refusal:
-            raise CannotCheck("onnxruntime does not load the original", f"note: {refusal}") from None
         self.cases: list[tuple[Feed, list[Any]]] = []
-        inputs, refusals = inputs_of(main), []
+        try:
+            with _runner(original) as run:
+                self._collect(run, inputs_of(main), feeds)
+                # An output that differs between two runs of the original depends on random numbers.
+                repeated = self.cases if any(op.name.startswith(_RANDOM) for op in original.walk()) else []
+                self.random = {
+                    name
+                    for feed, outputs in repeated
+                    for name, first, second in zip(self.names, outputs, run(feed))
+                    if _difference(first, second, 0.0)
+                }
+        except Refused as refusal:
+            raise CannotCheck("onnxruntime does not load the original", f"note: {refusal}") from None
+        if self.random.issuperset(self.names):
+            raise CannotCheck("every output depends on random numbers")
+
+    def _collect(
+        self, run: Callable[[Feed], list[Any]], inputs: Sequence[Input], feeds: Sequence[Feed]
+    ) -> None:
+        refusals = []
         for candidates in [[_validated(inputs, feed)] for feed in feeds] or sample_feeds(inputs):
             for feed in candidates:
                 try:
                     self.cases.append((feed, run(feed)))
                     break
-                except _Refused as refusal:
+                except Refused as refusal:
                     refusals.append(f"note: {refusal}")
             if not feeds and len(self.cases) >= _ENOUGH_FEEDS:
                 break
@@ -102,16 +92,6 @@ class Reference:
         if not self.cases:
             hint = "note: give real inputs with --check-inputs FILE.npz"
             raise CannotCheck("the original fails on every made-up input", *refusals[:1], hint)
-        # An output that differs between two runs of the original depends on random numbers.
-        self.random = {
-            name
-            for feed, outputs in self.cases
-            if any(op.name.startswith(_RANDOM) for op in original.walk())
-            for name, first, second in zip(self.names, outputs, run(feed))
-            if _difference(first, second, 0.0)
-        }
-        if self.random.issuperset(self.names):
-            raise CannotCheck("every output depends on random numbers")
 
     def summary(self) -> str:
         unchecked = f"; not compared, as they are random: {', '.join(map(repr, sorted(self.random)))}"
@@ -119,16 +99,17 @@ class Reference:
 
     def difference(self, module: ModuleOp) -> str | None:
         try:
-            run = _runner(module)
-            for feed, expected in self.cases:
-                for name, want, got in zip(self.names, expected, run(feed), strict=True):
-                    if name not in self.random and (found := _difference(want, got, self._tolerance(want))):
-                        shapes = ", ".join(
-                            f"{key!r} {list(v.shape)}" for key, v in feed.items() if hasattr(v, "shape")
-                        )
-                        return f"output {name!r} {found}" + (f", for the inputs {shapes}" if shapes else "")
-        except _Refused as refusal:
+            with _runner(module) as run:
+                results = [run(feed) for feed, _ in self.cases]
+        except Refused as refusal:
             return f"the result fails in onnxruntime: {refusal}"
+        for (feed, expected), actual in zip(self.cases, results):
+            for name, want, got in zip(self.names, expected, actual, strict=True):
+                if name not in self.random and (found := _difference(want, got, self._tolerance(want))):
+                    shapes = ", ".join(
+                        f"{key!r} {list(v.shape)}" for key, v in feed.items() if hasattr(v, "shape")
+                    )
+                    return f"output {name!r} {found}" + (f", for the inputs {shapes}" if shapes else "")
         return None
 
     def _tolerance(self, want: Any) -> float:
@@ -141,7 +122,7 @@ class Reference:
 _RANDOM = ("onnx.Random", "onnx.Bernoulli", "onnx.Multinomial", "onnx.Dropout", "onnx.Custom")
 
 
-def _validated(inputs: Sequence[Any], feed: Feed) -> Feed:
+def _validated(inputs: Sequence[Input], feed: Feed) -> Feed:
     for name in feed.keys() - {spec.name for spec in inputs}:
         raise InputError(f"the model has no input {name!r}", f"note: it has {[spec.name for spec in inputs]}")
     given = [spec for spec in inputs if spec.name in feed]
@@ -185,9 +166,9 @@ def run_checked(
         return reference.summary()
 
     def attempt(limit: int) -> tuple[bool, Report]:
-        partial, report = original.clone(), Report()
-        pipeline(partial, replace(options, max_rewrites=limit, report=report))
-        return reference.difference(partial) is None, report
+        copy, report = original.clone(), Report()
+        pipeline(copy, replace(options, max_rewrites=limit, report=report))
+        return reference.difference(copy) is None, report
 
     good, bad = -1, options.report.rewrites - before
     while bad - good > 1:

@@ -20,10 +20,10 @@ from ..dialects.attributes import TensorAttr
 from ..dialects.dialect import ATTRIBUTES, detection_dialect, onnx_dialect
 from ..dialects.strings import quote
 from ..dialects.verifier import verify_module
+from ..driver.collector import collector_paused
 from ..values.errors import FormatError, XonnxError
 from ..values.tensor import Tensor
 from .atomic import is_stream, replace_file
-from .collector import collector_paused
 from .mlir_parser import ModelParser
 from .mlir_printer import ModelPrinter
 from .weights_in import WeightSource

@@ -15,8 +15,8 @@ from ..dialects.functions import ATTRIBUTE_DEFAULTS, MAIN, NAME, functions_of, s
 from ..dialects.operations import ReturnOp
 from ..dialects.opsets import Opsets, state_opsets
 from ..dialects.verifier import check_recursion
+from ..driver.collector import collector_paused
 from ..values.errors import FormatError, InvalidModelError, UnsupportedError, XonnxError
-from .collector import collector_paused
 from .onnx_attributes import graphs_of
 from .onnx_graph_reader import Callee, GraphReader, ModelContext, normal_domain, prefixed
 from .onnx_notes import read_notes, string_attribute, text

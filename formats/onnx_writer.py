@@ -26,9 +26,9 @@ from ..dialects.functions import (
 from ..dialects.operations import EntryPointOp
 from ..dialects.opsets import OPSETS, UNVERSIONED_OPSETS, stated_opsets
 from ..dialects.types import tensor_type
+from ..driver.collector import collector_paused
 from ..values import dtypes
 from ..values.errors import InvalidModelError, UnsupportedError
-from .collector import collector_paused
 from .onnx_attributes import write_attribute
 from .onnx_graph_writer import FunctionName, FunctionWriter, ModelContext, returned_by
 from .onnx_notes import set_string, writable, write_notes

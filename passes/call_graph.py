@@ -14,39 +14,46 @@ from ..dialects.operations import CALLEE, CallOp, OnnxOp
 
 
 class CallGraph:
-    """Turns each `func.call` of an ONNX function into `onnx.Call`, whose types may be refined."""
+    """Turns each `func.call` of an ONNX function into `onnx.Call`, whose types may be refined.
+
+    ONNX has no recursion, so the calls of a recursive function stay, and with them its type.
+    """
 
     def __init__(self, module: ModuleOp, functions: dict[str, func.FuncOp]) -> None:
         self.module, self.functions = module, functions
         self.pinned: set[str] = set()  # named by something other than a call of ours
-        self.recursive: set[str] = set()
         self._callees: dict[str, list[str]] = {name: [] for name in functions}
-        if len(functions) > 1 or any(map(is_private, functions.values())):
-            for top in module.body.ops:
-                for op in list(top.walk()):
-                    self._note(op, top)
-
-    def _note(self, op: Operation, top: Operation) -> None:
-        if isinstance(op, func.CallOp) and self._is_onnx(op.callee.string_value()):
-            call = CallOp.make(
-                op.operands, op.result_types, {}, {CALLEE: op.callee, **op.attributes}, (), op.location
-            )
-            Rewriter.replace_op(op, call)
-            op = call
-        if isinstance(op, CallOp) and isinstance(top, func.FuncOp):
-            if op.callee in self.functions:
-                self._callees[top.sym_name.data].append(op.callee)
-        elif not isinstance(op, OnnxOp) or op.kind in ("EntryPoint", "Call"):
-            for attribute in (*op.properties.values(), *op.attributes.values()):
-                self.pinned.update(_symbols_in(attribute))
+        self.callers_first = list(functions.values())
+        if len(functions) < 2 and not any(map(is_private, functions.values())):
+            return
+        for name, function in functions.items():
+            called = (_callee_of(op) for op in function.walk())
+            self._callees[name] = [callee for callee in called if callee in functions]
+        recursive = self._sort() if any(self._callees.values()) else set()
+        convertible = {name for name in functions if name not in recursive and self._is_onnx(name)}
+        for top in module.body.ops:
+            for op in list(top.walk()):
+                if (
+                    isinstance(op, func.CallOp)
+                    and isinstance(top, func.FuncOp)
+                    and _callee_of(op) in convertible
+                ):
+                    notes = {CALLEE: op.callee, **op.attributes}
+                    Rewriter.replace_op(
+                        op, CallOp.make(op.operands, op.result_types, {}, notes, (), op.location)
+                    )
+                elif (
+                    not isinstance(op, OnnxOp) or op.kind == "EntryPoint" or not isinstance(top, func.FuncOp)
+                ):
+                    for attribute in (*op.properties.values(), *op.attributes.values()):
+                        self.pinned.update(_symbols_in(attribute))
 
     def _is_onnx(self, name: str) -> bool:
         function = self.functions.get(name)
         return function is not None and any(isinstance(op, OnnxOp) for op in function.walk())
 
-    def callers_first(self) -> list[func.FuncOp]:
-        if not any(self._callees.values()):
-            return list(self.functions.values())
+    def _sort(self) -> set[str]:
+        """Orders `callers_first`, and returns the recursive functions."""
         import networkx
 
         graph = networkx.DiGraph(self._callees)
@@ -56,11 +63,13 @@ class CallGraph:
             group: sorted(groups.nodes[group]["members"], key=position.__getitem__) for group in groups
         }
         ordered: list[str] = []
+        recursive: set[str] = set()
         for group in networkx.lexicographical_topological_sort(groups, key=lambda g: position[members[g][0]]):
             ordered += members[group]
             if len(members[group]) > 1 or graph.has_edge(ordered[-1], ordered[-1]):
-                self.recursive.update(members[group])
-        return [self.functions[name] for name in ordered]
+                recursive.update(members[group])
+        self.callers_first = [self.functions[name] for name in ordered]
+        return recursive
 
     def is_pinned(self, function: func.FuncOp) -> bool:
         """Whether an operation of another dialect relies on the function's type."""
@@ -72,7 +81,7 @@ class CallGraph:
 
     def has_known_callers(self, function: func.FuncOp) -> bool:
         name = function.sym_name.data
-        return is_private(function) and name not in self.pinned and name not in self.recursive
+        return is_private(function) and name not in self.pinned
 
     def is_unused(self, function: func.FuncOp) -> bool:
         """Call it once its callers have been rewritten. A module of private functions alone keeps them."""
@@ -95,6 +104,16 @@ class CallGraph:
     def remove(self, function: func.FuncOp) -> None:
         del self.functions[function.sym_name.data]
         Rewriter.erase_op(function)
+
+
+def _callee_of(op: Operation) -> str:
+    return (
+        op.callee.string_value()
+        if isinstance(op, func.CallOp)
+        else op.callee
+        if isinstance(op, CallOp)
+        else ""
+    )
 
 
 def _symbols_in(attribute: Attribute | None) -> list[str]:

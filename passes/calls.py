@@ -28,7 +28,7 @@ def inline_call(op: Op, graph: Graph) -> Sequence[Value] | None:
     """call f(x) -> the body of f, with the call's attributes in place of its references"""
     assert isinstance(op, CallOp)
     callee = graph.onnx.functions.get(op.callee)
-    if callee is None or len(callee.body.blocks) != 1:
+    if callee is None or len(callee.body.blocks) != 1 or op.regions:
         return None
     size = _inlined_size(callee, graph.onnx.functions, {})
     if size is None:

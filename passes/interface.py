@@ -36,7 +36,7 @@ class InterfaceEdits:
     constant_initializers: bool = False
 
     def apply(self, module: ModuleOp, options: Options) -> None:
-        if self == InterfaceEdits():
+        if not any(vars(self).values()):
             return
         main = functions.main_function(module)
         if self.constant_initializers:

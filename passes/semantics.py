@@ -172,7 +172,7 @@ class OnnxSemantics(Semantics):
 
     def _call_meaning(self, op: CallOp) -> Meaning:
         callee = self.functions.get(op.callee)
-        if callee is None or callee.is_declaration or len(callee.body.blocks) != 1:
+        if callee is None or len(callee.body.blocks) != 1 or op.regions:
             return Meaning("Call")
         body = callee.body.block
 

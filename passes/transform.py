@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 from xdsl.traits import IsolatedFromAbove
 
 from ..dialects import functions
+from ..dialects.annotations import CONSTANT_NODE
 from ..dialects.operations import CallOp, ConstantOp, EntryPointOp
 from ..dialects.types import fact_of
 from ..driver.collector import collector_paused
@@ -61,7 +62,7 @@ class _ModuleRun:
 
     def run(self) -> None:
         calls = call_graph.CallGraph(self.module, self.functions)
-        for function in calls.callers_first():
+        for function in calls.callers_first:
             name = function.sym_name.data
             if INLINING in self.options.families and calls.is_unused(function):
                 calls.remove(function)
@@ -98,6 +99,8 @@ class _ModuleRun:
         if options.inspect is not None:
             options.inspect(graph)
         left = operations_in(root)
+        for op in left if CANONICALIZATION in families else ():
+            op.attributes.pop(CONSTANT_NODE, None)  # as an initializer, it is one node less
         writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
         for op in left:
             if isinstance(op, CallOp):

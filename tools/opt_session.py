@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 SEPARATOR = "// -----"
 
+_OTHER_SUFFIXES = {".py": "python", ".dot": "dot", ".gv": "dot"}
 _TEXT_FORMATS = ("mlir", "python", "dot")
 
 
@@ -68,7 +69,7 @@ class Session:
     def __init__(self, arguments: Namespace) -> None:
         self.arguments = arguments
         self.name = "<stdin>" if arguments.input == "-" else arguments.input
-        self.format = arguments.emit or _format_of(arguments.output)
+        self.format = arguments.emit or _format_of(arguments.output, arguments.input)
         self.observer = Observer(arguments, self.name)
         self.options = Options(
             skip=arguments.skip,
@@ -264,12 +265,11 @@ class Session:
             file.write(data)
 
 
-def _format_of(output: str) -> str:
-    """Any suffix but those known means .mlir, as for the temporary files of lit."""
-    suffix = os.path.splitext(output)[1].lower()
-    return files.format_of_suffix(output) or {".py": "python", ".dot": "dot", ".gv": "dot"}.get(
-        suffix, "mlir"
-    )
+def _format_of(output: str, source: str) -> str:
+    """An unknown suffix, as on a temporary file, means .mlir for text input and .onnx for a model."""
+    known = files.format_of_suffix(output) or _OTHER_SUFFIXES.get(os.path.splitext(output)[1].lower())
+    is_text = "-" in (output, source) or output == "/dev/stdout" or files.format_of_suffix(source) == "mlir"
+    return known or ("mlir" if is_text else "onnx")
 
 
 def _file_size(path: str) -> int | None:
