@@ -7,7 +7,7 @@ from itertools import count
 
 from xdsl.ir import SSAValue
 
-from ..values.dim import Atom, Bound, Dim, Expr, complexity, exact_div, substitute, symbol
+from ..values.dim import MAX_SIZE, Atom, Bound, Dim, Expr, complexity, exact_div, substitute, symbol
 from ..values.dtypes import I32, I64
 from ..values.fact import Fact
 from ..values.polynomial import render
@@ -39,6 +39,9 @@ class Symbols:
             return fact
         if _is_provisional(fact):
             fact = self._without_provisional(value, fact, chosen)
+        for size in fact.shape or ():
+            if type(size) is Expr and size.hi > MAX_SIZE and not all(atom.is_size for atom in size.symbols):
+                fact = fact._replace(shape=tuple(self._as_size(s) if s is size else s for s in fact.dims))
         if fact.items is None and (fact.dtype is I64 or fact.dtype is I32) and fact.kind == "tensor":
             shape = fact.static_shape
             if shape is not None and isinstance(size := fact.size, int) and 0 < size <= MAX_NAMED_ITEMS:
@@ -47,6 +50,12 @@ class Symbols:
                     items = tuple(self.at(value, len(shape) + index, lo, hi, False) for index in range(size))
                     return Fact("tensor", fact.dtype, shape, None, items)
         return fact
+
+    def _as_size(self, size: Expr) -> Dim:
+        """A number from data that has become a size is no larger than sizes are, so sums of it cannot overflow."""
+        if (size,) not in self._known:
+            self._known[size,] = symbol(None, min(max(size.lo, 0), MAX_SIZE - 1), MAX_SIZE)
+        return self._known[size,]
 
     def show(self, facts: Iterable[Fact]) -> str:
         """For traces: unnamed symbols are numbered as they are first shown."""

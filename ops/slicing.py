@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ __all__ = ["Window", "resolve_window", "slice_windows"]
 
 # To onnxruntime these ends mean "as far as it goes", in either direction.
 _OPEN_ENDS = (2**31 - 1, 2**63 - 1)
+# No tensor is taken to be this large, so an end such as tf2onnx's 10**9 is past an axis of long rows.
+_MAX_ELEMENTS = 2**42
 
 
 class Window(NamedTuple):
@@ -104,6 +107,9 @@ def _window(x: Fact, axis: int, start: Dim, end: Dim, step: Dim) -> Window | Non
         return None
     if step < 0 and isinstance(end, Expr) and end.hi >= MAX_SIZE and not all(a.is_size for a in end.symbols):
         return None  # it may be an open end
+    if step > 0 and isinstance(end, int) and isinstance(x.dims[axis], Expr):
+        others = math.prod(size for size in x.dims if isinstance(size, int))
+        end = MAX_SIZE if end * others >= _MAX_ELEMENTS else end
     return resolve_window(axis, x.dims[axis], start, end, step)
 
 

@@ -8,11 +8,13 @@ from typing import NamedTuple, TypeAlias
 from xdsl.ir import OpResult
 
 from ..ops.slicing import Window, slice_windows
-from ..values.fact import all_ints
+from ..values import dim
+from ..values.fact import Fact, all_ints
 from .graph import Graph, Op, Value
 
 END = 2**63 - 1
 MAX_INDICES = 4096
+_QUICK_BLOCK = 16
 
 Bounds: TypeAlias = tuple[int, int, int]
 """A start, an end and a step, as Slice takes them."""
@@ -100,3 +102,11 @@ def taken(graph: Graph, cut: Cut) -> Value:
     if len(run) == graph.fact(cut.source).dims[cut.axis]:
         return cut.source
     return sliced(graph, cut.source, {cut.axis: bounds_of(run)})
+
+
+def is_quick_to_gather(x: Fact, axis: int) -> bool:
+    """Gather copies what follows the axis block by block, which is slow if there are many tiny blocks."""
+    block, size = dim.product(x.dims[axis + 1 :]), x.size
+    return (
+        not isinstance(block, int) or block >= _QUICK_BLOCK or (isinstance(size, int) and size <= MAX_INDICES)
+    )
