@@ -250,7 +250,7 @@ class Driver:
 
     def _apply(self, rule: Rule, op: Operation) -> bool:
         graph = self.graph
-        graph.reason = None
+        graph.reason, graph.created = None, []
         stats = self.report.rules[rule.name]
         stats.tried += 1
         started = perf_counter()

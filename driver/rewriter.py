@@ -337,6 +337,8 @@ class Rewriter:
                         if reader is not None and reader is not op:
                             self.worklist.push(reader)
                             self._wake(reader)
+                            if reader.parent_op() is not op:
+                                self._touch(reader.parent)
             for inner in regions.solved - {op}:
                 self._solved[inner] = Step((), [known[result] for result in inner.results])
             self._solved[op] = step

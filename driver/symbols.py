@@ -52,7 +52,7 @@ class Symbols:
         return fact
 
     def _as_size(self, size: Expr) -> Dim:
-        """A number from data that has become a size is no larger than sizes are, so sums of it cannot overflow."""
+        """A number from data that has become a size is bounded as sizes are, so its sums do not overflow."""
         if (size,) not in self._known:
             self._known[size,] = symbol(None, min(max(size.lo, 0), MAX_SIZE - 1), MAX_SIZE)
         return self._known[size,]

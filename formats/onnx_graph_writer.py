@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ..dialects import annotations as keys
 from ..dialects.annotations import Notes, notes_at, notes_for_each, text_at
-from ..dialects.attributes import SparseAttr, decode, tensor_of, type_name_of
+from ..dialects.attributes import SparseAttr, TensorAttr, decode, tensor_of, type_name_of
 from ..dialects.diagnostics import blame
 from ..dialects.functions import DEFAULT, NAME
 from ..dialects.limits import MAX_SUBGRAPH_DEPTH
@@ -42,6 +42,9 @@ from .weights_out import WeightSink
 
 _NODE_NOTES = frozenset((keys.DOC_STRING, keys.METADATA, keys.OPAQUE))
 _SMALL_TYPES = frozenset(("int", "float", "string", "ints", "floats", "strings"))
+
+
+_MAX_COPIED_BYTES = 256
 
 
 class FunctionName(NamedTuple):
@@ -123,7 +126,12 @@ class FunctionWriter:
             except XonnxError as error:
                 raise blame(op, error) from None
         for name, value in dict(zip(outputs, returned_by(block))).items():
-            if name != self.names.of[id(value)]:
+            if name == self.names.of[id(value)]:
+                continue
+            tensor = value.owner.tensor if isinstance(value.owner, ConstantOp) else None
+            if takes_initializers and self._depth and tensor and tensor.nbytes <= _MAX_COPIED_BYTES:
+                self._add_initializer(holder, name, TensorAttr(tensor), {})  # a node less than an Identity
+            else:
                 self._write_copy(holder, value, name)
         self._node_names = outer_names
 

@@ -104,6 +104,8 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     for inner in list(loop.body.ops):
         if inner.parent is not loop.body or not _is_invariant(inner, op, graph):
             continue
+        if any(map(graph.is_returned, inner.results)):
+            continue  # the body would need an Identity in its place
         if not runs and not cannot_fail(inner, graph):
             graph.decline(f"{graph.dialects.describe(inner)[0]} could fail, and the loop may not run")
             continue

@@ -98,7 +98,7 @@ class FactChecker:
                     break
                 going, *yielded = body(trip, going, *state)
                 state, rows = yielded[: len(state)], [*rows, yielded[len(state) :]]
-            return [*state, *self.stacked(op.results[len(state) :], rows, [0] * len(op.results))]
+            return [*state, *self.stacked(op.results[len(state) :], rows, [(0, 0)] * len(op.results))]
         if op.kind == "Scan":
             layout = ScanLayout.of(op)
             state, rows = operands[: layout.states], []
@@ -109,17 +109,22 @@ class FactChecker:
                 state, rows = yielded[: len(state)], [*rows, yielded[len(state) :]]
             if not rows:
                 raise ValueError("onnxruntime refuses a Scan of no trips")
-            return [*state, *self.stacked(op.results[len(state) :], rows, layout.output_axes)]
+            return [
+                *state,
+                *self.stacked(
+                    op.results[len(state) :], rows, zip(layout.output_axes, layout.output_directions)
+                ),
+            ]
         schema = self.graph.onnx.opsets(op).schema_of(op)
         kernel = OPERATORS.find_kernel(op.kind, schema.version).bind(
             op.kind, schema, op.attrs, len(op.results)
         )
         return [r if isinstance(r, list) else np.asarray(r) for r in kernel(operands)]
 
-    def stacked(self, results, rows, axes):
-        for index, (result, axis) in enumerate(zip(results, axes)):
+    def stacked(self, results, rows, layouts):
+        for index, (result, (axis, backwards)) in enumerate(zip(results, layouts)):
             if rows:
-                yield np.stack([row[index] for row in rows], axis)
+                yield np.stack([row[index] for row in rows][:: -1 if backwards else 1], axis)
             else:
                 fact = self.graph.table.get(result)
                 yield np.zeros(
@@ -169,4 +174,7 @@ def _is_valid(model):
 
 
 def _count(graph):
-    return sum(1 + sum(_count(attribute.g) for attribute in node.attribute) for node in graph.node)
+    return sum(
+        (node.op_type != "Constant") + sum(_count(attribute.g) for attribute in node.attribute)
+        for node in graph.node
+    )
