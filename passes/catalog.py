@@ -9,7 +9,7 @@ from importlib import import_module
 from ..driver.greedy import FOLD, MERGE
 from ..driver.rules import Rule, RuleSet
 from ..values.errors import InputError
-from .options import OPTIMIZE, Options
+from .options import DECOMPOSITION, EXPORT, OPTIMIZE, Options
 
 # Each module has a `RULES`. Rules for one operator are tried in this order, then as they are defined.
 MODULES = (
@@ -21,6 +21,8 @@ MODULES = (
     "expands",
     "algebra",
     "concats",
+    "splits",
+    "rotations",
     "gathers",
     "repeats",
     "conditions",
@@ -44,7 +46,10 @@ MODULES = (
 )  # fmt: skip
 
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.
-MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {}
+MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
+    EXPORT: ("versions", "export_forms"),
+    DECOMPOSITION: ("versions",),
+}
 
 
 @cache

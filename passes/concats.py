@@ -29,7 +29,7 @@ def joined(graph: Graph, parts: Sequence[Value], axis: int) -> Value:
 
 
 def _if_same_shape(new: Value, op: Op, graph: Graph) -> Value | None:
-    """An empty operand of a Concat may have any other sizes, so its parts need not have those of the whole."""
+    """An empty operand of a Concat may have other sizes than the whole."""
     return new if graph.fact(new).dims == graph.fact(op.results[0]).dims else None
 
 

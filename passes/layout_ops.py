@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from .elementwise import REDUCTIONS, UNARY, broadcasts
+from .elementwise import BROADCASTING, REDUCTIONS, UNARY, broadcasts
+from .gathers import gathered_in_shape
 from .graph import Graph, Op
 from .layouts import Layout
 from .pads import widths_of
-from .reductions import WITH_KEEPDIMS, axes_reduced_by
+from .reductions import WITH_KEEPDIMS, axes_reduced_by, keepdims_for
 
 Changes = dict[str, Any]
 
@@ -120,6 +121,7 @@ _CHANGES: dict[str, Callable[[Op, Layout, Graph], Changes | None]] = {
     "DequantizeLinear": _quantization,
     **dict.fromkeys(WITH_KEEPDIMS, _reduction),
 }
+MOVABLE = frozenset({*UNARY, *BROADCASTING, *_CHANGES, "PRelu"})
 
 
 def moved_to(op: Op, layout: Layout, graph: Graph) -> Move | None:
@@ -143,3 +145,17 @@ def moved_to(op: Op, layout: Layout, graph: Graph) -> Move | None:
         return None
     shapes = [graph.fact(operand).shape for operand in op.operands[: move.carried]]
     return move if all(s is not None and layout.of_operand(len(s)).suits(s) for s in shapes) else None
+
+
+def made_in(op: Op, layout: Layout, graph: Graph) -> Move | None:
+    """`op` on its present operands, if other arguments make it give its result in `layout`."""
+    if op.kind != "Gather" and op.kind not in WITH_KEEPDIMS:
+        return None
+    old = graph.fact(op.results[0]).dims
+    if not layout.suits(old) or not layout.keeps_order(old):
+        return None
+    if op.kind == "Gather":
+        found = gathered_in_shape(op.results[0], layout.shape(old), graph)
+        return found and Move(0, {"indices": found[2], "axis": found[1]}, layout)
+    keepdims = keepdims_for(op, layout.shape(old), graph)
+    return None if keepdims is None else Move(0, {"keepdims": keepdims}, layout)

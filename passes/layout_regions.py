@@ -1,27 +1,29 @@
-"""Moves a whole connected stretch of operators to another layout, where fewer nodes are left at its borders."""
+"""Moves a connected region of operators to another layout, where that leaves fewer nodes at its borders."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+from xdsl.ir import OpResult
 
 from ..dialects.operations import OnnxOp
 from ..driver.rules import RuleSet
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, RankUnknown
-from .gathers import gathered_in_shape
 from .graph import Graph, Op, Value
-from .layout_ops import Move, moved_to
+from .layout_ops import MOVABLE, Move, made_in, moved_to
 from .layouts import Layout, layout_made_by
-from .reductions import WITH_KEEPDIMS, keepdims_for
 from .shaping import RESHAPES, reshaped, reshaping
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _REARRANGING = ("Transpose", *RESHAPES)
-_MAX_OPERATORS = 256
+_MAX_OPERATORS = 192
+_MAX_WATCHED = 48
 _MAX_COPIED = 4096  # a shared constant of more elements is not copied
 _TYPICAL_SIZE = 32
 
@@ -42,6 +44,14 @@ def _moved(x: Fact, layout: Layout) -> int:
     return 0 if layout.keeps_order(x.dims) else _elements(x)
 
 
+def _users(x: Value) -> Iterable[object]:
+    return dict.fromkeys(use.operation for use in x.uses)
+
+
+def _producer(x: Value) -> Op | None:
+    return x.op if isinstance(x, OpResult) and isinstance(x.op, OnnxOp) else None
+
+
 class _Region:
     """Operators of one block that can all work in `layout`."""
 
@@ -51,32 +61,34 @@ class _Region:
         self.new: dict[Value, Value] = {}
 
     def grow(self, seeds: Sequence[object], *, forwards: bool, backwards: bool) -> None:
-        graph, pending, seen = self.graph, list(seeds), set()
+        graph, seen = self.graph, set()
+        pending = deque((seed, False) for seed in seeds)
         while pending and len(self.moves) < _MAX_OPERATORS:
-            op = pending.pop()
-            if op in seen or not isinstance(op, OnnxOp) or op.parent is not graph.current.parent:
+            op, only_as_source = pending.popleft()
+            if op in self.moves or (op, only_as_source) in seen or not isinstance(op, OnnxOp):
                 continue
-            seen.add(op)
-            move = self._move(op)
+            seen.add((op, only_as_source))
+            move = self._move(op, only_as_source)
             if move is None:
                 continue
             self.moves[op] = move
-            if forwards and move.result == self.layout:
-                pending += (user for result in op.results for user in graph.users(result))
-            if backwards:
-                pending += (graph.producer(x) for x in op.operands[: move.carried] if self._is_full(x))
+            if forwards and move.result == self.layout and not only_as_source:
+                pending += ((user, False) for result in op.results for user in _users(result))
+            pending += ((_producer(x), not backwards) for x in op.operands[: move.carried])
 
-    def _is_full(self, x: Value) -> bool:
-        return self.graph.fact(x).rank == self.layout.rank
-
-    def _move(self, op: Op) -> Move | None:
-        if op in self.graph.doomed or not op.results or self.graph.fact(op.results[0]).items is not None:
+    def _move(self, op: Op, only_as_source: bool) -> Move | None:
+        graph, layout = self.graph, self.layout
+        if op.kind not in MOVABLE or op.parent is not graph.current.parent or op in graph.doomed:
+            return None
+        if graph.fact(op.results[0]).items is not None:
             return None
         try:
-            move = moved_to(op, self.layout, self.graph)
+            move = None if only_as_source else moved_to(op, layout, graph)
+            if move and any(graph.fact(x).rank == layout.rank for x in op.operands[: move.carried]):
+                return move
+            return made_in(op, layout, graph)
         except (RankUnknown, InvalidModelError):
             return None
-        return move if move and any(map(self._is_full, op.operands[: move.carried])) else None
 
     def _carries(self, user: object, x: Value) -> bool:
         """Whether `user` is in the region, and reads `x` only in the new layout."""
@@ -84,7 +96,7 @@ class _Region:
         return isinstance(user, OnnxOp) and move is not None and x not in user.operands[move.carried :]
 
     def _is_inside(self, x: Value) -> bool:
-        op = self.graph.producer(x)
+        op = _producer(x)
         return op is not None and op in self.moves and self.moves[op].result == self.layout
 
     def entries(self) -> dict[Value, _Border]:
@@ -94,11 +106,11 @@ class _Region:
     def _entry(self, x: Value) -> _Border:
         graph, known = self.graph, self.graph.fact(x)
         layout = self.layout.of_operand(known.rank)
-        shape, plain = layout.shape(known.dims), layout.nodes(known)
-        if not plain:
+        shape = layout.shape(known.dims)
+        if shape == known.dims and layout.keeps_order(shape):
             return _Border(0, 0, lambda: x)
-        op = graph.producer(x)
-        dies = op is not None and op not in self.moves and all(self._carries(u, x) for u in graph.users(x))
+        op = _producer(x)
+        dies = op is not None and op not in self.moves and all(self._carries(u, x) for u in _users(x))
         if graph.array(x) is not None and (dies or _elements(known) <= _MAX_COPIED):
             return _Border(0, 0, lambda: self._constant(x, layout))
         if op is not None and op.kind in _REARRANGING:
@@ -113,9 +125,13 @@ class _Region:
                 and reshaping(graph.fact(source), shape)
             ):
                 return _Border(1 - dies, 0, lambda: reshaped(graph, source, shape) or x)
-        if op is not None and dies and (remade := self._remade(op, layout)):
-            return _Border(0, 0, remade)
-        return _Border(plain, _moved(known, layout), lambda: layout.apply(graph, x))
+        is_weight = op and op.kind == "DequantizeLinear" and graph.array(op.operands[0]) is not None
+        if op and dies and is_weight and (move := moved_to(op, layout, graph)):
+            weight, *rest = op.operands
+            return _Border(
+                0, 0, lambda: graph.rebuild(op, self._constant(weight, layout), *rest, **move.changes)[0]
+            )
+        return _Border(layout.nodes(known), _moved(known, layout), lambda: layout.apply(graph, x))
 
     def _constant(self, x: Value, layout: Layout) -> Value:
         array = self.graph.array(x)
@@ -124,24 +140,6 @@ class _Region:
         order += [axis for axis in range(array.ndim) if axis not in order]
         return self.graph.constant(array.transpose(order).reshape(layout.shape(array.shape)).copy())
 
-    def _remade(self, op: Op, layout: Layout) -> Callable[[], Value] | None:
-        """Makes `op` give its result in `layout` itself."""
-        graph, x = self.graph, op.results[0]
-        old = graph.fact(x).dims
-        if op.kind == "DequantizeLinear" and graph.array(op.operands[0]) is not None:
-            move = moved_to(op, layout, graph)
-            return move and (
-                lambda: graph.rebuild(
-                    op, self._constant(op.operands[0], layout), *op.operands[1:], **move.changes
-                )[0]
-            )
-        if not layout.keeps_order(old):
-            return None
-        if op.kind in WITH_KEEPDIMS and (keepdims := keepdims_for(op, layout.shape(old), graph)) is not None:
-            return lambda: graph.rebuild(op, *op.operands, keepdims=keepdims)[0]
-        found = gathered_in_shape(x, layout.shape(old), graph)
-        return found and (lambda: graph.emit("Gather", found[0], found[2], axis=found[1]))
-
     def exits(self) -> Iterator[tuple[Value, _Border]]:
         """The values to replace. A result of the region comes after those of its readers."""
         graph = self.graph
@@ -149,7 +147,7 @@ class _Region:
             back = move.result.inverse
             for x in op.results:
                 is_needed = False
-                for user in graph.users(x):
+                for user in _users(x):
                     if self._is_inside(x) and self._carries(user, x):
                         continue
                     is_near = isinstance(user, OnnxOp) and user.parent is op.parent and user.operands[0] is x
@@ -180,6 +178,13 @@ class _Region:
             return _Border(-(new.shape == shape), 0, lambda: reshaped(graph, self.new[x], shape) or x)
         return None
 
+    def watch(self) -> None:
+        """Has the rule tried again when the region changes. For a large one, that would take quadratic time."""
+        for op in self.moves if len(self.moves) <= _MAX_WATCHED else ():
+            for x in (*op.operands[: self.moves[op].carried], *op.results):
+                self.graph.producer(x)
+                self.graph.users(x)
+
     def rewrite_if_smaller(self) -> bool:
         if not self.moves:
             return False
@@ -193,7 +198,7 @@ class _Region:
         ordered = sorted(self.moves, key=graph.worklist.positions.__getitem__)
         leaving: dict[Value, list[tuple[Value, _Border]]] = {}
         for old, border in exits:
-            op = graph.producer(old)
+            op = _producer(old)
             assert op is not None
             leaving.setdefault(old if op in self.moves else op.operands[0], []).append((old, border))
         replacements: list[tuple[Value, Value]] = []
@@ -208,7 +213,7 @@ class _Region:
                 replacements += [(old, b.emit()) for x in op.results for old, b in leaving.get(x, ())]
         for old, new in replacements:
             graph.replace(old, new)
-        for op in [*(graph.producer(old) for old, _ in replacements), *reversed(ordered)]:
+        for op in [*(_producer(old) for old, _ in replacements), *reversed(ordered)]:
             if op is not None and op is not graph.current and graph.is_dead(op):
                 graph.erase(op)
         return True
@@ -227,11 +232,12 @@ def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Valu
     readers, source = graph.users(op.results[0]), [graph.producer(op.operands[0])]
     for layout, seeds, is_ahead in ((made.inverse, readers, True), (made, source, False)):
         tried: set[Op] = set()
-        for both_ways in (True, False):
+        for both_ways in (False, True):
             region = _Region(graph, layout)
             region.grow(seeds, forwards=is_ahead or both_ways, backwards=not is_ahead or both_ways)
             if region.moves.keys() != tried and region.rewrite_if_smaller():
                 return op.results
+            region.watch()
             if not (tried := set(region.moves)):
                 break
     return None

@@ -349,7 +349,7 @@ def simplified(dim: Dim) -> Dim:
 
     This removes clamps that act only on an empty axis, as in max(2*n - 1, 0) - max(n - 1, 0).
     """
-    if not isinstance(dim, Expr) or not any(atom.args for monomial, _ in dim.terms for atom in monomial):
+    if not isinstance(dim, Expr) or not _has_clamp(dim):
         return dim
     best: Dim = dim
     for atom in dim.symbols:
@@ -365,6 +365,14 @@ def simplified(dim: Dim) -> Dim:
         except InvalidModelError:  # it has no value at 0
             continue
     return best
+
+
+def _has_clamp(dim: Dim) -> bool:
+    return isinstance(dim, Expr) and any(
+        atom.kind in ("min", "max") or any(map(_has_clamp, atom.args))
+        for monomial, _ in dim.terms
+        for atom in monomial
+    )
 
 
 def _weight(dim: Dim) -> int:
