@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from .precision import like, widened
 from .softmax import softmax
 
 __all__ = ["head_width", "merged_heads", "rotary_embedding", "split_heads"]
+
+Modifier = Callable[[Array], Sequence[Array]]
 
 
 def head_width(width: Dim, heads: int | None) -> Dim:
@@ -140,9 +142,23 @@ def attention(
 
 
 @kernel("FlexAttention")
-def flex_attention(q: Array, k: Array, v: Array, **attributes: Any) -> Array:
-    """Without `score_mod` and `prob_mod`. A node that has such graphs is read as an unknown operator."""
-    return attention(q, k, v, **attributes)[0]
+def flex_attention(
+    q: Array,
+    k: Array,
+    v: Array,
+    *,
+    scale: float | None = None,
+    softmax_precision: int = 0,
+    score_mod: Modifier | None = None,
+    prob_mod: Modifier | None = None,
+) -> Array:
+    """The runtime passes the two graph attributes as functions."""
+    factor = 1 / math.sqrt(max(q.shape[3], 1)) if scale is None else scale
+    scores = _grouped_product(widened(q), widened(k).swapaxes(2, 3)) * factor
+    if softmax_precision:
+        scores = scores.astype(dtypes.from_code(softmax_precision).numpy)
+    weights = like(softmax(widened(score_mod(scores)[0] if score_mod else scores), 3), scores)
+    return like(_grouped_product(widened(prob_mod(weights)[0] if prob_mod else weights), widened(v)), q)
 
 
 @shape_rule("RotaryEmbedding")

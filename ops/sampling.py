@@ -58,7 +58,8 @@ def sampled(
         *(_taps(at, n, mode, padding, align_corners) for at, n in zip(places, sizes))
     ):
         indices, weights = zip(*corner)
-        flat, weight = np.ravel_multi_index(indices, sizes), np.asarray(math.prod(weights), x.dtype)
+        flat = np.asarray(np.ravel_multi_index(indices, sizes))
+        weight = np.asarray(math.prod(weights), x.dtype)
         for image in range(len(x)):
             result[image] += np.where(
                 weight[image] == 0, 0, planes[image].take(flat[image], 1) * weight[image]
@@ -67,7 +68,10 @@ def sampled(
 
 
 @shape_rule("GridSample")
-def grid_sample_shape(x: Fact, grid: Fact, *, mode: str = "linear", padding_mode: str = "zeros") -> Fact:
+def grid_sample_shape(
+    x: Fact, grid: Fact, *, align_corners: int = 0, mode: str = "linear", padding_mode: str = "zeros"
+) -> Fact:
+    check_choice("align_corners", align_corners, (0, 1))
     check_choice("mode", mode, ("nearest", "linear", "cubic", "bilinear", "bicubic"))
     check_choice("padding_mode", padding_mode, ("zeros", "border", "reflection"))
     rank = x.rank if x.shape is not None else grid.rank
@@ -86,9 +90,7 @@ def grid_sample(
         at / 2 * (size - 1) if align_corners else (at * size - 1) / 2
         for at, size in zip(unit, x.shape[2:], strict=True)
     ]
-    return like(
-        sampled(as_real(x), places, mode.removeprefix("bi"), padding_mode, int(align_corners != 0)), x
-    )
+    return like(sampled(as_real(x), places, mode.removeprefix("bi"), padding_mode, align_corners), x)
 
 
 @shape_rule("AffineGrid")

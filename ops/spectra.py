@@ -32,7 +32,7 @@ def _as_complex(x: Array) -> Array:
 
 
 def _as_pairs(spectrum: Array, x: Array) -> Array:
-    return like(np.stack((spectrum.real, spectrum.imag), -1), x)
+    return like(np.stack((np.real(spectrum), np.imag(spectrum)), -1), x)
 
 
 def _signal_axis(axis: int, rank: int) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,3 +41,27 @@ def stack(parts: Sequence[Array], axis: int, backwards: bool, like: Array) -> Ar
     if not parts:
         return np.moveaxis(np.empty((0, *like.shape), like.dtype), 0, axis)
     return np.stack(parts[::-1] if backwards else parts, axis)
+
+
+def scan_batches(
+    body: Callable[..., Sequence[Array]],
+    states: int,
+    directions: Sequence[int],
+    lengths: Array | None,
+    *inputs: Array,
+) -> list[Array]:
+    """The Scan of opset 8, whose operands all have a batch axis. A short sequence's outputs end in zeros."""
+    batch, steps = inputs[states].shape[:2]
+    counts = [steps] * batch if lengths is None else lengths.tolist()
+    if not batch or len(counts) != batch or not all(0 < count <= steps for count in counts):
+        raise InputError(f"each of the {batch} sequences needs a length from 1 to {steps}, not {counts}")
+    results = []
+    for index, count in enumerate(counts):
+        state, outputs = [x[index, ...] for x in inputs[:states]], []
+        for row in rows(*((x[index, :count], 0, bool(back)) for x, back in zip(inputs[states:], directions))):
+            yielded = body(*state, *row)
+            state = yielded[:states]
+            outputs.append(yielded[states:])
+        outputs += [[np.zeros_like(part) for part in outputs[0]]] * (steps - count)
+        results.append([*state, *map(np.stack, zip(*outputs))])
+    return [np.stack(parts) for parts in zip(*results)]

@@ -12,9 +12,13 @@ __all__ = ["erf"]
 
 # erf(x) / x in powers of x * x, highest first: a minimax fit on [0, 4] with a relative error of 2.5e-8.
 _ABOVE = tuple(
-    np.float32([1.98680951e-06, 0.000284560029, 0.0038831243, 0.0531010708, 0.193540065, 1.12837914])
+    np.array(
+        [1.98680951e-06, 0.000284560029, 0.0038831243, 0.0531010708, 0.193540065, 1.12837914], np.float32
+    )
 )
-_BELOW = tuple(np.float32([3.74201471e-05, 0.00118551599, 0.0152068144, 0.11534792, 0.504852974, 1]))
+_BELOW = tuple(
+    np.array([3.74201471e-05, 0.00118551599, 0.0152068144, 0.11534792, 0.504852974, 1], np.float32)
+)
 _SATURATION = np.float32(3.92)  # from here on, erf rounds to 1
 _ONE = np.float32(1)
 

@@ -18,6 +18,7 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from ..dialects.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
 from ..dialects.diagnostics import blame, describe
 from ..dialects.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
 from ..dialects.opsets import Opsets
@@ -44,7 +45,7 @@ class Lowering:
     def __init__(self, functions: dict[str, FuncOp], registry: Registry) -> None:
         self.functions, self.registry = functions, registry
         self.namespace: dict[str, Any] = {
-            name: getattr(control, name) for name in ("counter", "rows", "members", "stack")
+            name: getattr(control, name) for name in ("counter", "rows", "members", "stack", "scan_batches")
         }
         self.names: dict[SSAValue, str] = {}
         self.lines: list[Line] = []
@@ -152,14 +153,12 @@ class Lowering:
             and callee.body.blocks
         ):
             self._call(op, self._function(callee), op.operands)
-        elif isinstance(op, OnnxOp) and op.kind in _REGION_OPERATORS and self._has_region_meaning(op):
+        elif isinstance(op, OnnxOp) and op.kind in _REGION_OPERATORS and self._opsets.schema_of(op):
             self._regions(op)
+        elif isinstance(op, OnnxOp) and op.kind == "ai.onnx.preview.FlexAttention":
+            self._flex_attention(op)
         else:
             self._kernel(op)
-
-    def _has_region_meaning(self, op: OnnxOp) -> bool:
-        schema = self._opsets.schema_of(op)
-        return schema is not None and (op.kind != "Scan" or schema.version >= 9)
 
     def _call(self, op: Operation, function: str, arguments: Sequence[SSAValue]) -> None:
         call = f"{function}({', '.join(self._use(arguments))})"
@@ -251,7 +250,41 @@ class Lowering:
             collect(yielded[len(carried) :])
             self._assign(carried, yielded[: len(carried)])
 
+    def _closure(self, block: Block) -> str:
+        """A block as a nested function, which returns a list."""
+        name = self._new_name("body")
+        with self._suite(f"def {name}({', '.join(self._define(block.args))}):"):
+            self._say(f"return [{', '.join(self._block(block))}]")
+        return name
+
+    def _flex_attention(self, op: OnnxOp) -> None:
+        roles = [
+            text_at(notes, ATTRIBUTE) for notes in notes_for_each(op.attributes, GRAPHS, len(op.regions))
+        ]
+        definition = self.registry.find_kernel("FlexAttention", _NEWEST)
+        blocks = {role: region.block for role, region in zip(roles, op.regions)}
+        is_valid = (
+            (len(op.operands), len(op.results)) == (3, 1)
+            and op.attrs.keys() <= {"scale", "softmax_precision"}
+            and blocks.keys() <= {"score_mod", "prob_mod"}
+            and all(len(block.args) == 1 for block in blocks.values())
+        )
+        if definition is None or not is_valid:
+            return self._kernel(op)
+        words = [*self._use(op.operands), f"**{self._literal(dict(op.attrs))}"]
+        words += [f"{role}={self._closure(block)}" for role, block in blocks.items()]
+        function = self._kernel_name("FlexAttention", definition, is_tuned=False)
+        self._say(f"{self._define(op.results)[0]} = {function}({', '.join(words)})", op)
+
+    def _batched_scan(self, op: OnnxOp) -> None:
+        scanned = op.attrs["num_scan_inputs"]
+        layout = len(op.operands) - 1 - scanned, tuple(op.attrs.get("directions") or [0] * scanned)
+        arguments = [self._closure(op.regions[0].block), *map(self._literal, layout), *self._use(op.operands)]
+        self._say(f"{', '.join(self._define(op.results))}, *_ = scan_batches({', '.join(arguments)})", op)
+
     def _scan(self, op: OnnxOp) -> None:
+        if (schema := self._opsets.schema_of(op)) and schema.version < 9:
+            return self._batched_scan(op)
         body, layout = op.regions[0].block, ScanLayout.of(op)
         count, operands, arguments = layout.states, self._use(op.operands), self._define(body.args)
         scanned = zip(operands[count:], layout.input_axes, layout.input_directions)

@@ -88,7 +88,7 @@ def _tuned_conv(plain: Callable[..., Array]) -> Callable[..., Array]:
 
 
 def _packed(x: Array) -> Array:
-    return np.require(x, np.float32, "CA")
+    return np.require(x, np.float32, ["C", "A"])
 
 
 def _compiled_erf(x: Array) -> Array | None:

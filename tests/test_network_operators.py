@@ -5,7 +5,7 @@ import pytest
 from operator_harness import Node, assert_same, assert_sound, static_fact
 from xonnx.ops.convolution import conv_geometry
 from xonnx.ops.interpolation import COORDINATE_MODES, ROUNDINGS
-from xonnx.values import dim, fact
+from xonnx.values import dim, dtypes, fact
 from xonnx.values.dtypes import F32
 from xonnx.values.errors import InvalidModelError, UnsupportedError
 
@@ -373,6 +373,49 @@ def test_against_onnxruntime(name):
             error.add_note(f"{node.kind} {node.opset} {node.attributes} of {[np.shape(x) for x in inputs]}")
             raise
     assert compared > TRIALS // 4
+
+
+@pytest.mark.parametrize("name", GENERATORS)
+@pytest.mark.parametrize("dtype", [dtypes.F16, dtypes.BF16, dtypes.F64], ids=str)
+def test_other_float_types(name, dtype):
+    """The result has the type that the rule claims, and the values of float32 up to that type's rounding."""
+    rng, compared = np.random.default_rng(3), 0
+    for _ in range(8):
+        node, *given = GENERATORS[name](rng)
+        inputs = [
+            x.astype(dtype.numpy) if x is not None and x.ndim > 1 and x.dtype.kind == "f" else x
+            for x in given
+        ]
+        try:
+            claim = node.infer(*map(static_fact, inputs))[0]
+        except InvalidModelError:  # a window larger than its input
+            continue
+        rounded = [x if x is None else x.astype(first.dtype) for x, first in zip(inputs, given)]
+        result, expected = node.run(*inputs)[0], node.run(*rounded)[0]
+        assert result.dtype == claim.dtype.numpy
+        # The maximum of a window of padding alone is the type's lowest value.
+        np.testing.assert_allclose(result.astype(expected.dtype).clip(-1e4), expected.clip(-1e4), 1e-2, 1e-3)
+        compared += 1
+    assert compared
+
+
+@pytest.mark.parametrize(
+    ("node", "shapes"),
+    [
+        (Node("LSTM", outputs=3, hidden_size=2), [(3, 0, 4), (1, 8, 4), (1, 8, 2)]),
+        (Node("GRU", outputs=2, hidden_size=2), [(0, 2, 4), (1, 6, 4), (1, 6, 2)]),
+        (Node("Attention", 23, outputs=4, q_num_heads=2, kv_num_heads=1), [(0, 3, 4), (0, 5, 2), (0, 5, 2)]),
+        (Node("DeformConv"), [(0, 2, 3, 3), (4, 2, 2, 2), (0, 8, 2, 2)]),
+        (Node("CausalConvWithState", 27, outputs=2), [(0, 2, 5), (2, 1, 3)]),
+        (Node("GridSample"), [(0, 2, 3, 3), (0, 4, 4, 2)]),
+        (Node("GroupNormalization", num_groups=2), [(0, 4, 3), (4,), (4,)]),
+        (Node("DFT"), [(0, 4, 2)]),
+    ],
+)
+def test_empty_batches(node, shapes):
+    inputs = [np.ones(shape, np.float32) for shape in shapes]
+    claims = node.infer(*map(static_fact, inputs))
+    assert [result.shape for result in node.run(*inputs)] == [claim.shape for claim in claims]
 
 
 H = dim.symbol("h", 1)

@@ -21,6 +21,12 @@ SIZED_BY_DATA = {
     "Unique",
 }
 
+# onnxruntime gives another size or mean for these, so the rule leaves it unknown or the kernel declines.
+DISPUTED = (
+    "test_averagepool_1d_dilations_same",
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True",
+)
+
 
 @cache
 def cases_by_kind():
@@ -29,7 +35,9 @@ def cases_by_kind():
         warnings.simplefilter("ignore")
         for case in onnx_cases.collect_testcases(None):
             if len(case.model.graph.node) == 1 and "_expanded" not in case.name:
-                found[case.model.graph.node[0].op_type].append(case)
+                (node,) = case.model.graph.node
+                if not case.name.startswith(DISPUTED) and not any(a.HasField("g") for a in node.attribute):
+                    found[node.op_type].append(case)
     return found
 
 

@@ -87,6 +87,24 @@ def test_scan_on_every_axis_in_both_directions():
         assert_matches_onnxruntime(scan(*layout), start=x.sum(layout[0]), x=x)
 
 
+@pytest.mark.parametrize("direction", [0, 1])
+def test_scan_of_opset_8_with_sequence_lengths(direction):
+    model = parsed(f"""
+    main (int64[2] lengths, float[2, 3] start, float[2, 4, 3] x, float[3] step)
+        => (float[2, 3] total, float[2, 4, 3] sums) {{
+      back = Neg (step)
+      total, sums = Scan <num_scan_inputs = 1, directions = [{direction}],
+        body = body (float[3] sum, float[3] row) => (float[3] next, float[3] out) {{
+          next = Add (sum, row)
+          out = Add (next, back)
+        }}> (lengths, start, x)
+    }}""")
+    model.opset_import[0].version = 8
+    assert_matches_onnxruntime(
+        model, lengths=np.array([4, 2]), start=counting(2, 3), x=counting(2, 4, 3), step=counting(3)
+    )
+
+
 @either_way
 def test_scan_of_nothing_keeps_its_state(optimize):
     total, sums = xonnx.compile(scan(0, 0, 1, 0), optimize=optimize)(counting(2, 3), counting(0, 2, 3))
