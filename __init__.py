@@ -12,29 +12,34 @@ if TYPE_CHECKING:
     from .api.nms import nms
     from .api.optimize import optimize
     from .driver.report import Report
+    from .driver.semantics import Meaning, Semantics
     from .passes.extension import Extension
     from .values.errors import XonnxError
 
 # Loaded on first use, so that each caller pays only for the imports it needs.
 _HOMES = {
-    "Extension": ".passes.extension",
-    "Report": ".driver.report",
-    "compile": ".api.compile",
-    "load": ".api.files",
-    "optimize": ".api.optimize",
-    "save": ".api.files",
-    "XonnxError": ".values.errors",
-    "nms": ".api.nms",
     "Detections": ".api.detection",
+    "Extension": ".passes.extension",
+    "Meaning": ".driver.semantics",
+    "Report": ".driver.report",
+    "Semantics": ".driver.semantics",
+    "XonnxError": ".values.errors",
+    "compile": ".api.compile",
     "decode_boxes": ".api.detection",
+    "load": ".api.files",
+    "nms": ".api.nms",
+    "optimize": ".api.optimize",
     "padded_nms": ".api.detection",
     "postprocess": ".api.detection",
+    "save": ".api.files",
 }
 
 __all__ = [
     "Detections",
     "Extension",
+    "Meaning",
     "Report",
+    "Semantics",
     "XonnxError",
     "compile",
     "decode_boxes",

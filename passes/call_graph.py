@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRef
 from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
-from ..dialects.functions import MAIN, is_private
+from ..dialects.functions import MAIN, NAME, is_private
 from ..dialects.operations import CALLEE, CallOp, OnnxOp
 
 
@@ -92,6 +92,8 @@ class CallGraph:
             or all(map(is_private, self.functions.values()))
         ):
             return False
+        if NAME not in function.attributes and not self._is_onnx(name):
+            return False  # of another dialect
         return not any(isinstance(op, CallOp) and op.callee == name for op in self._remaining_calls())
 
     def _remaining_calls(self) -> Iterator[Operation]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import NoneType
+from xdsl.dialects.builtin import NoneAttr, NoneType, TensorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ..dialects import diagnostics
@@ -215,7 +215,10 @@ class OnnxSemantics(Semantics):
             return old
         if fact.kind == "sequence" and fact.element is None and fact_of(old).kind == "sequence":
             return old
-        return type_of(fact)
+        new = type_of(fact)
+        if type(old) is TensorType and type(old.encoding) is not NoneAttr and isinstance(new, TensorType):
+            return TensorType(new.element_type, new.shape, old.encoding)
+        return new
 
     def constant(self, value: Tensor) -> Operation:
         return ConstantOp.of(value)

@@ -12,6 +12,8 @@ from .dim import MAX_SIZE, Bound, Dim, Expr, bounds, fresh, product, symbol
 from .dtypes import DType
 from .tensor import Tensor
 
+__all__ = ["Fact", "constant", "from_items", "optional", "sequence", "sequence_of", "tensor"]
+
 MAX_ITEMS = 64
 """The contents of an integer or bool tensor are tracked as `Dim`s up to this many elements."""
 

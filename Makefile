@@ -1,0 +1,39 @@
+# Each target builds what it needs in .venv, given only Python 3.11 or later, pip and make.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint test-wheel docs clean
+
+demo: .venv/.runtime
+	$(BIN)/python examples/demo.py
+
+test: .venv/.dev
+	$(BIN)/lit --succinct --verbose --no-progress-bar tests/lit
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+	cd tests && ../$(BIN)/lint-imports --no-cache --config ../pyproject.toml
+
+test-wheel: .venv/.dev
+	$(BIN)/python tests/check_wheel.py
+
+docs: .venv/.runtime
+	$(BIN)/python docs/generate.py
+
+clean:
+	rm -rf .venv build dist xonnx.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev]'
+	touch .venv/.runtime $@

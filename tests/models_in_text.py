@@ -1,0 +1,41 @@
+"""Small models in ONNX's textual syntax, and the tools as functions."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+import onnx.parser
+
+ROOT = Path(__file__).parent.parent
+OPT = [sys.executable, "-P", "-m", "xonnx.tools.opt"]
+
+
+def model(text, opset=18, domains=""):
+    return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["" : {opset}{domains}]>\nm {text}')
+
+
+def saved(folder, text, name="model.onnx", **options):
+    onnx.save(model(text, **options), folder / name)
+    return str(folder / name)
+
+
+def kinds(proto):
+    return [node.op_type for node in proto.graph.node]
+
+
+def sizes(info):
+    return [d.dim_value if d.HasField("dim_value") else d.dim_param for d in info.type.tensor_type.shape.dim]
+
+
+def opt_process(*words, **options):
+    return subprocess.run([*OPT, *map(str, words)], capture_output=True, timeout=120, **options)
+
+
+SHAPE_CHAIN = """(float[batch, length, 6] x) => (float[batch, length, 3, 2] y) <int64[2] heads = {3, 2}> {
+    [first] active = Relu(x)
+    front = Shape<end = 2>(active)
+    target = Concat<axis = 0>(front, heads)
+    split = Reshape(active, target)
+    y = Exp(split)
+}"""

@@ -1,0 +1,207 @@
+"""xonnx-opt and xonnx-run, as their users meet them."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+
+import numpy as np
+import onnx
+import pytest
+from models_in_text import OPT, ROOT, SHAPE_CHAIN, kinds, model, opt_process, saved, sizes
+
+import xonnx
+from xonnx.tools import opt, run
+
+MARKUP = '<img src=x onerror="document.title=`owned`"><script>document.title="owned"</script>\\'
+
+
+@pytest.fixture
+def source(tmp_path):
+    return saved(tmp_path, SHAPE_CHAIN)
+
+
+def test_output_may_replace_the_input(source):
+    assert opt.run([source, "-O", "-o", source]) == 0
+    assert kinds(onnx.load(source)) == ["Relu", "Reshape", "Exp"]
+
+
+def test_pipes_carry_both_formats(source):
+    with open(source, "rb") as file:
+        text = opt_process("-O", stdin=file).stdout
+    assert b'"onnx.Reshape"' in text
+    assert kinds(onnx.load_from_string(opt_process("-", "--emit=onnx", input=text).stdout)) == [
+        "Relu",
+        "Reshape",
+        "Exp",
+    ]
+
+
+def test_output_is_the_same_under_any_hash_seed():
+    runs = [
+        opt_process(
+            ROOT / "examples/demo.onnxtxt", "-O", "--emit=onnx", env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    ]
+    assert runs[0].stdout == runs[1].stdout != b""
+
+
+def test_a_closed_pipe_is_quiet(source):
+    process = subprocess.Popen([*OPT, source], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+    assert process.stderr.read() == b""
+    assert process.wait() == 141
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["--frobnicate"], 2, "unrecognized arguments"),
+        (["--onnx-hybrid-transform=speed=true"], 2, "no option 'speed'"),
+        (["--onnx-hybrid-transform=decomposition=maybe"], 2, "true or false"),
+        (["--input-shape", "x:1,2.5,6"], 2, "'2.5' is no size"),
+        (["--dim", "batch"], 2, "batch=1"),
+        (["--dim", "bach=1"], 1, "no input size named 'bach'"),
+        (["-p", "no-such-pass"], 1, "no-such-pass"),
+        (["--load", "missing.py"], 1, "missing.py: error: there is no such file"),
+        (["-O", "--check-inputs", "missing.npz"], 1, "missing.npz: error: cannot read"),
+    ],
+)
+def test_a_wrong_command_line_is_explained(source, tmp_path, capsys, words, status, message):
+    assert opt.run([source, "-o", str(tmp_path / "out.onnx"), *words]) == status
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out.onnx").exists()
+
+
+def test_shapes_may_be_spelt_as_in_other_tools(source):
+    assert opt.run([source, "-input-shape", "x:2x5x6", "-O", "-o", source]) == 0
+    assert sizes(onnx.load(source).graph.output[0]) == [2, 5, 3, 2]
+
+
+def test_a_failed_check_writes_nothing(source, tmp_path, capsys):
+    rule = tmp_path / "rule.py"
+    rule.write_text(
+        "import xonnx\ne = xonnx.Extension()\n@e.rewrite('Exp')\ndef drop(op, graph): return op.operands[0]\n"
+    )
+    assert opt.run([source, "-O", "--load", str(rule), "--check", "-o", str(tmp_path / "out.onnx")]) == 1
+    assert "--skip drop" in capsys.readouterr().err
+    assert not (tmp_path / "out.onnx").exists()
+
+
+def test_an_entry_point_adds_rules(source, tmp_path):
+    (tmp_path / "mine-1.dist-info").mkdir()
+    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text(
+        "[xonnx.extensions]\nmine = custom_fusion:extension\n"
+    )
+    shutil.copy(ROOT / "examples/custom_fusion.py", tmp_path)
+    assert (
+        b"fuse_squared_relu"
+        in opt_process("--list-rules", env=os.environ | {"PYTHONPATH": str(tmp_path)}).stdout
+    )
+
+
+def test_remarks_are_filtered_and_written_as_json(source, tmp_path, capsys):
+    out = ["-o", str(tmp_path / "out.onnx")]
+    assert opt.run([source, "-O", "--remarks=missed", *out]) == 0
+    assert "applied" not in capsys.readouterr().err
+    assert (
+        opt.run([source, "-O", "--remarks=applied,make_*", "--remarks-json", str(tmp_path / "r.json"), *out])
+        == 0
+    )
+    remarks = json.loads((tmp_path / "r.json").read_text())
+    assert [(r["kind"], r["rule"]) for r in remarks] == [("applied", "make_reshape_target_constant")]
+
+
+def test_each_step_can_be_seen(source, capfd):
+    passes = ["--shape-inference", "--shape-inference", "--canonicalize"]
+    for flag, dumps in (("all", 3), ("change", 2), ("rewrite", 1)):
+        assert opt.run([source, *passes, f"--print-ir-after-{flag}", "--timing", "--stats"]) == 0
+        shown = capfd.readouterr().err
+        assert shown.count("// IR after") == dumps
+        assert "onnx-canonicalize" in shown and "visits" in shown
+
+
+def test_rewrites_can_be_limited(source):
+    assert opt.run([source, "-O", "--max-rewrites", "0", "-o", source]) == 0
+    assert "Shape" in kinds(onnx.load(source))
+
+
+def test_only_a_terminal_gets_the_table(source):
+    assert opt_process(source, "-O", "-o", f"{source}.2").stderr == b""
+    ours, theirs = pty.openpty()
+    subprocess.run([*OPT, source, "-O", "-o", source], stderr=theirs, check=True)
+    assert ["nodes", "5", "3"] in [line.split() for line in os.read(ours, 4096).decode().splitlines()]
+
+
+def hostile(folder):
+    proto = model(
+        "(float[n] x, bool c) => (int64[1, ?] y) { t = Identity(x) u = If(c) <then_branch = a () => (p) { p = Exp(t) }, else_branch = b () => (q) { q = Neg(t) }> y = NonZero(u) }"
+    )
+    for node in proto.graph.node:
+        node.name = MARKUP + node.op_type
+    proto.graph.input[0].type.tensor_type.shape.dim[0].dim_param = MARKUP
+    onnx.save(proto, folder / "hostile.onnx")
+    return str(folder / "hostile.onnx")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_report_shows_markup_as_text(tmp_path):
+    page = tmp_path / "report.html"
+    assert opt.run([hostile(tmp_path), "-O", "-o", str(tmp_path / "out.onnx"), "--report", str(page)]) == 0
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom".split()
+    flags += ["no-sandbox"] * (os.geteuid() == 0) + [f"user-data-dir={tmp_path / 'profile'}"]
+    command = ["chromium", *(f"--{flag}" for flag in flags), page.as_uri()]
+    shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    assert "<title>hostile.onnx: xonnx report</title>" in shown
+    assert "<img" not in shown and "<script" not in shown
+    for text in (
+        "&lt;script&gt;",
+        "drop_identity",
+        "it depends on the values of its inputs",
+        'class="bar after"',
+    ):
+        assert text in shown
+
+
+def test_the_drawing_has_clusters_and_shapes(tmp_path):
+    drawing = tmp_path / "graph.dot"
+    assert opt.run([hostile(tmp_path), "-o", str(drawing)]) == 0
+    text = drawing.read_text()
+    assert text.count("subgraph cluster_") == 2 and 'label="i64[1, s' in text
+    if shutil.which("dot"):
+        picture = subprocess.run(["dot", "-Tsvg", drawing], capture_output=True, text=True, check=True).stdout
+        assert "&lt;img" in picture and "<img" not in picture
+
+
+def test_run_reads_and_writes_arrays(source, tmp_path):
+    x = np.arange(12, dtype="f4").reshape(1, 2, 6) / 12
+    np.savez(tmp_path / "in.npz", x=x)
+    assert run.run([source, "--inputs", str(tmp_path / "in.npz"), "-o", str(tmp_path / "out.npz")]) == 0
+    np.testing.assert_allclose(np.load(tmp_path / "out.npz")["y"], np.exp(x).reshape(1, 2, 3, 2))
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"z": np.zeros((1, 2, 6), "f4")}, "no input 'z'"),
+        ({}, "input 'x' (f32[batch, length, 6]) is missing"),
+        ({"x": np.zeros((1, 2, 6))}, "is f64[1, 2, 6], but the model takes f32[batch, length, 6]"),
+        ({"x": np.zeros((1, 2, 5), "f4")}, "is f32[1, 2, 5]"),
+        ({"x": np.array([{}], object)}, "Python objects"),
+        (None, "no .npz archive"),
+    ],
+)
+def test_run_explains_wrong_arrays(source, tmp_path, capsys, arrays, message):
+    path = tmp_path / "in.npz"
+    path.write_text("1,2,3") if arrays is None else np.savez(path, **arrays)
+    assert run.run([source, "--inputs", str(path), "-o", str(tmp_path / "out.npz")]) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out.npz").exists()
+
+
+def test_version(capsys):
+    assert opt.run(["--version"]) == 0
+    assert capsys.readouterr().out == f"xonnx-opt {xonnx.__version__}\n"
