@@ -98,7 +98,8 @@ class Graph(Rewriter):
             if port.name == name:
                 operand = self.operand(op, index)
                 return operand and self.fact(operand)
-        name = _FORMER_NAMES.get((op.kind, name), name)
+        if schema is not None and name not in schema.attributes:
+            name = _FORMER_NAMES.get((op.kind, name), name)
         value = self.attr(op, name)
         if value is None or schema is None or name not in schema.attributes:
             return None

@@ -13,6 +13,7 @@ from ..dialects.operations import OnnxOp
 from ..driver.rules import RuleSet
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, RankUnknown
+from .elementwise import REDUCTIONS
 from .graph import Graph, Op, Value
 from .layout_ops import MOVABLE, Move, made_in, moved_to
 from .layouts import Layout, layout_made_by
@@ -22,6 +23,7 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _REARRANGING = ("Transpose", *RESHAPES)
+_SUMMING = REDUCTIONS | {"Softmax", "LogSoftmax", "Resize"}
 _MAX_OPERATORS = 192
 _MAX_WATCHED = 48
 _MAX_COPIED = 4096  # a shared constant of more elements is not copied
@@ -55,13 +57,13 @@ def _producer(x: Value) -> Op | None:
 class _Region:
     """Operators of one block that can all work in `layout`."""
 
-    def __init__(self, graph: Graph, layout: Layout) -> None:
-        self.graph, self.layout = graph, layout
+    def __init__(self, graph: Graph, layout: Layout, kinds: frozenset[str]) -> None:
+        self.graph, self.layout, self.kinds = graph, layout, kinds
         self.moves: dict[Op, Move] = {}
         self.new: dict[Value, Value] = {}
 
     def grow(self, seeds: Sequence[object], *, forwards: bool, backwards: bool) -> None:
-        graph, seen = self.graph, set()
+        seen = set()
         pending = deque((seed, False) for seed in seeds)
         while pending and len(self.moves) < _MAX_OPERATORS:
             op, only_as_source = pending.popleft()
@@ -78,7 +80,7 @@ class _Region:
 
     def _move(self, op: Op, only_as_source: bool) -> Move | None:
         graph, layout = self.graph, self.layout
-        if op.kind not in MOVABLE or op.parent is not graph.current.parent or op in graph.doomed:
+        if op.kind not in self.kinds or op.parent is not graph.current.parent or op in graph.doomed:
             return None
         if graph.fact(op.results[0]).items is not None:
             return None
@@ -179,7 +181,7 @@ class _Region:
         return None
 
     def watch(self) -> None:
-        """Has the rule tried again when the region changes. For a large one, that would take quadratic time."""
+        """Has the rule tried again when the region changes. For a large one, that takes quadratic time."""
         for op in self.moves if len(self.moves) <= _MAX_WATCHED else ():
             for x in (*op.operands[: self.moves[op].carried], *op.results):
                 self.graph.producer(x)
@@ -219,13 +221,23 @@ class _Region:
         return True
 
 
-@rewrite(*_REARRANGING, late=True)
+@rewrite(*_REARRANGING, late=True, exact=False)
 def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Value] | None:
-    """transpose(f(transpose(x))) -> f(x), for any web f of operators that can work in either layout.
+    """transpose(f(transpose(x))) -> f(x), for any web f of operators that can work in either layout
 
     Those are elementwise operators, reductions, Softmax, Concat, Split, Slice, Pad, Resize and quantisation.
     Squeeze and Unsqueeze cancel in the same way.
     """
+    return _move_neighbours(op, graph, MOVABLE)
+
+
+@rewrite(*_REARRANGING, late=True)
+def move_exact_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """Under --exact: transpose(f(transpose(x))) -> f(x), where no sum in f changes its order"""
+    return _move_neighbours(op, graph, MOVABLE - _SUMMING) if graph.options.exact else None
+
+
+def _move_neighbours(op: Op, graph: Graph, kinds: frozenset[str]) -> Sequence[Value] | None:
     made = layout_made_by(op, graph)
     if made is None or graph.fact(op.results[0]).items is not None:
         return None
@@ -233,7 +245,7 @@ def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Valu
     for layout, seeds, is_ahead in ((made.inverse, readers, True), (made, source, False)):
         tried: set[Op] = set()
         for both_ways in (False, True):
-            region = _Region(graph, layout)
+            region = _Region(graph, layout, kinds)
             region.grow(seeds, forwards=is_ahead or both_ways, backwards=not is_ahead or both_ways)
             if region.moves.keys() != tried and region.rewrite_if_smaller():
                 return op.results

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from ..driver.rules import RuleSet
 from ..values import dim
-from .elementwise import BROADCASTING, UNARY, broadcasts
+from .elementwise import BROADCASTING, broadcasts
 from .graph import Graph, Op, Value
 from .shaping import RESHAPES, keeps_shape, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
-
-_MAX_CHAIN = 8
 
 
 @rewrite(*RESHAPES)
@@ -58,30 +56,6 @@ def _copies_alike(reshape: Op, x: Value, graph: Graph) -> bool:
         dim.equal(entry, 0) is False or (axis < min(len(now), len(then)) and now[axis] == then[axis])
         for axis, entry in enumerate(target.items)
     )
-
-
-@rewrite(*RESHAPES, late=True)
-def merge_reshapes_across_elementwise(op: Op, graph: Graph) -> Value | None:
-    """reshape(f(reshape(x))) -> f(reshape(x)), for an elementwise f whose other operands are scalars"""
-    chain: list[tuple[Op, Value]] = []
-    value = op.operands[0]
-    while len(chain) < _MAX_CHAIN and (inner := graph.sole_producer(value)):
-        if inner.kind in RESHAPES:
-            result = reshaped_like(op, inner.operands[0], graph) if chain else None
-            for link, old in reversed(chain) if result else ():
-                result = graph.rebuild(link, *(result if v is old else v for v in link.operands))[0]
-            return result
-        if inner.kind in UNARY:
-            varying = {inner.operands[0]}
-        elif broadcasts(inner, graph):
-            varying = {operand for operand in inner.operands if graph.fact(operand).shape != ()}
-        else:
-            return None
-        if len(varying) != 1:
-            return None
-        value = varying.pop()
-        chain.append((inner, value))
-    return None
 
 
 @rewrite(*BROADCASTING, late=True)
