@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
@@ -21,6 +21,7 @@ from .semantics import ABSENT, Meaning
 FOLD, MERGE = "fold", "merge_twins"
 
 _REWRITES_PER_OPERATION = 200
+_MAX_GENERATIONS = 1000
 _CYCLE_SAMPLE = 64
 _PROGRESS_INTERVAL = 2048
 
@@ -52,8 +53,8 @@ class Driver:
         self._rules = RuleSet(rule for rule in rules if not rule.late).by_kind()
         self._late_rules = RuleSet(rule for rule in rules if rule.late).by_kind()
         self._general_rules = self._rules.get(ANY_KIND, [])
-        self._budget = _REWRITES_PER_OPERATION * (graph.worklist.initial_length + 100)
-        self._recent: list[str] = []
+        self._spent = 0
+        self._recent: deque[str] = deque(maxlen=_CYCLE_SAMPLE)
         self._missed: dict[tuple[Operation, str], str] = {}
 
     def run(self, arguments: Sequence[Fact] | None = None) -> None:
@@ -312,12 +313,13 @@ class Driver:
             self._last = Remark("applied", rule, name, place=place)
             if report.keep_remarks:
                 report.remarks.append(self._last)
-        self._budget -= 1
-        if self._budget < _CYCLE_SAMPLE:
-            self._recent.append(rule)
-            if self._budget <= 0:
-                names = ", ".join(name for name, _ in Counter(self._recent).most_common())
-                raise RuleError(f"rewriting does not end: a cycle among {names}", "note: --skip one of them")
+        self._recent.append(rule)
+        self._spent += 1
+        worklist = self.graph.worklist
+        budget = _REWRITES_PER_OPERATION * (worklist.initial_length + self.graph.copied_operations + 10)
+        if self._spent > budget or worklist.generation(op) > _MAX_GENERATIONS:
+            names = ", ".join(name for name, _ in Counter(self._recent).most_common())
+            raise RuleError(f"rewriting does not end: a cycle among {names}", "note: --skip one of them")
 
     def _announce(self) -> None:
         if self.report.on_rewrite is not None:

@@ -53,6 +53,7 @@ class Rewriter:
         self.available = Available(self.worklist, root)
         self.current = self.cursor = root
         self.created: list[Operation] = []
+        self.copied_operations = 0
         self.reason: str | None = None
         self.doomed: set[Operation] = set()
         self._solved: dict[Operation, Step] = {}
@@ -181,6 +182,7 @@ class Rewriter:
         assert terminator is not None
         body = [op for op in block.ops if op is not terminator]
         if copy:
+            self.copied_operations += sum(1 for _ in block.walk())
             copies: dict[SSAValue, SSAValue] = dict(zip(block.args, arguments, strict=True))
             for op in body:
                 self.insert_unvisited(op.clone(copies))

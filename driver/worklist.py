@@ -34,6 +34,10 @@ class Worklist:
         self.positions[op] = (*stem, next(self._tickets), *_END)
         self._queued.pop(op, None)
 
+    def generation(self, op: Operation) -> int:
+        """How many rewrites, each of the one before's work, led to `op`."""
+        return len(self.positions.get(op, _END)) - 2
+
     def remove(self, op: Operation) -> None:
         self.positions.pop(op, None)
         self._deferred.pop(op, None)

@@ -15,9 +15,11 @@ from .precision import like, widened
 
 __all__ = ["log_softmax", "softmax"]
 
+_SHORT_ROW = 64
+"""The standard's definition rounds float16 at each step. Longer rows would lose too much, and are widened."""
+
 
 def softmax(x: Array, axis: int) -> Array:
-    """For float32 and float64."""
     result = x - x.max(axis, keepdims=True, initial=-np.inf)
     np.exp(result, out=result)
     result /= result.sum(axis, keepdims=True)
@@ -52,6 +54,8 @@ def _define(kind: str, compute: Callable[[Array, int], Array]) -> None:
     def normalize(x: Array, *, axis: int = -1, version: int = 13) -> Array:
         axis = normalize_axis(axis, x.ndim)
         rows = x if version >= 13 else x.reshape(*x.shape[:axis], math.prod(x.shape[axis:]))
+        if kind == "Softmax" and x.dtype == np.float16 and rows.shape[axis] <= _SHORT_ROW:
+            return compute(rows, axis).reshape(x.shape)
         return like(compute(widened(rows), axis), x).reshape(x.shape)
 
 

@@ -17,7 +17,6 @@ KNOWN_FAILURES = {
     ),
 }
 SKIPPED = {
-    "attention_4d_causal_fp16_expanded": "the expected Softmax rounds at each step, and ours only once",
     "bernoulli|training_dropout(_default)?(_mask)?_cpu": "the expected values come from one random generator",
     "loop16_seq_none": "the runner cannot compare the expected value",
     "small_log_probability.*_expanded": "the expansion cannot reach its own tolerance",
