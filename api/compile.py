@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ..dialects.opsets import stated_opsets
 from ..passes.extension import Extension
 from ..passes.options import INLINING, OPTIMIZE, SHAPE_INFERENCE, Options
 from ..passes.transform import transform
@@ -19,6 +20,10 @@ def compile(source: Source, *, optimize: bool = True, extensions: Iterable[Exten
     An operator without a kernel raises a `NotImplementedError`.
     """
     module, extensions = module_from(source), tuple(extensions)
+    if stated_opsets(module) is None:
+        from ..passes.upgrade import needed_opsets, upgrade_opset
+
+        upgrade_opset(module, needed_opsets(module)[""], Options(extensions=extensions))
     families = OPTIMIZE if optimize else frozenset({SHAPE_INFERENCE, INLINING})
     transform(module, Options(families, fold_limit=_FOLD_LIMIT, extensions=extensions))
     return Program(module, extensions)

@@ -28,6 +28,13 @@ _UNVERSIONED_EXCEPTIONS = {
     "QuantizeLinear": 19,
 }
 
+# The IR version that came with each opset, from that opset on. Before 4 an initializer must be an input.
+_IR_VERSIONS = {
+    "": {1: 4, 10: 5, 11: 6, 12: 7, 15: 8, 19: 9, 21: 10, 23: 11, 24: 12, 25: 13, 28: 14},
+    "ai.onnx.ml": {2: 6, 3: 8, 4: 9, 5: 10},
+    "ai.onnx.preview.training": {1: 7},
+}
+
 
 class Opsets:
     """The opsets in force in one function. `versions` is None for text that states none."""
@@ -46,6 +53,10 @@ class Opsets:
         return Opsets(None, registry)
 
     def schema_of(self, op: OnnxOp) -> Schema | None:
+        if self.versions is None and "broadcast" in op.properties and not op.pinned_version:
+            former = schemas.standard_schema(op.kind, 6)  # onnx-mlir keeps these nodes under the plain name
+            if former is not None and {"broadcast", "axis"} <= former.attributes.keys():
+                return former
         return self.schema(op.kind, op.pinned_version)
 
     def schema(self, kind: str, pinned_version: int | None = None) -> Schema | None:
@@ -76,3 +87,13 @@ def stated_opsets(op: Operation) -> dict[str, int] | None:
 
 def state_opsets(op: Operation, versions: Mapping[str, int]) -> None:
     op.attributes[OPSETS] = DictionaryAttr({domain: encode(version) for domain, version in versions.items()})
+
+
+def least_ir_version(versions: Mapping[str, int]) -> int:
+    needed = (
+        ir_version
+        for domain, version in versions.items()
+        for since, ir_version in _IR_VERSIONS.get(domain, {}).items()
+        if since <= version
+    )
+    return max(needed, default=4)

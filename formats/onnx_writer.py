@@ -24,7 +24,7 @@ from ..dialects.functions import (
     result_notes,
 )
 from ..dialects.operations import EntryPointOp
-from ..dialects.opsets import OPSETS, UNVERSIONED_OPSETS, stated_opsets
+from ..dialects.opsets import OPSETS, UNVERSIONED_OPSETS, least_ir_version, stated_opsets
 from ..dialects.types import tensor_type
 from ..driver.collector import collector_paused
 from ..values import dtypes
@@ -40,13 +40,6 @@ from .weights_out import WeightSink
 __all__ = ["write_model"]
 
 LOCAL_DOMAIN = "local"  # of a function that states none
-
-# The IR version that came with each opset, from that opset on. Before 4 an initializer must be an input.
-_IR_VERSIONS = {
-    "": {1: 4, 10: 5, 11: 6, 12: 7, 15: 8, 19: 9, 21: 10, 23: 11, 24: 12, 25: 13, 28: 14},
-    "ai.onnx.ml": {2: 6, 3: 8, 4: 9, 5: 10},
-    "ai.onnx.preview.training": {1: 7},
-}
 
 
 def write_model(module: ModuleOp) -> pb.ModelProto:
@@ -106,13 +99,7 @@ def _function_names(functions: Iterable[FuncOp]) -> dict[str, FunctionName]:
 
 
 def _ir_version(versions: Mapping[str, int], functions: Mapping[str, FunctionName]) -> int:
-    needed = [
-        ir_version
-        for domain, version in versions.items()
-        for since, ir_version in _IR_VERSIONS.get(domain, {}).items()
-        if since <= version
-    ]
-    return max([4, *needed, *(10 if name.overload else 8 for name in functions.values())])
+    return max([least_ir_version(versions), *(10 if name.overload else 8 for name in functions.values())])
 
 
 def _import_opsets(

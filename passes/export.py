@@ -7,7 +7,7 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.operations import OnnxOp
-from ..dialects.opsets import UNVERSIONED_OPSETS, Opsets, state_opsets, stated_opsets
+from ..dialects.opsets import stated_opsets
 from .options import EXPORT, SHAPE_INFERENCE, Options
 from .transform import transform
 
@@ -16,19 +16,11 @@ def exportable(module: ModuleOp, options: Options | None = None) -> ModuleOp:
     """`module` itself if it can be written as it is, else a lowered copy."""
     if stated_opsets(module) is not None and not any(map(_needs_lowering, module.walk())):
         return module
-    module = module.clone()
-    options = replace(options or Options(), skip=frozenset(), exact=False, max_rewrites=None, annotate=True)
-    transform(module, replace(options, families=frozenset({SHAPE_INFERENCE, EXPORT})))
-    if stated_opsets(module) is None:
-        versions, opsets = {"": UNVERSIONED_OPSETS[""]}, Opsets(None)
-        for op in module.walk():
-            if (
-                isinstance(op, OnnxOp)
-                and (schema := opsets.schema_of(op))
-                and schema.domain in UNVERSIONED_OPSETS
-            ):
-                versions[schema.domain] = max(versions.get(schema.domain, 1), schema.version)
-        state_opsets(module, versions)
+    from .upgrade import adopt_opsets, lowering_options, needed_opsets
+
+    module, options = module.clone(), replace(options or Options(), annotate=True)
+    adopt_opsets(module, needed_opsets(module), options)
+    transform(module, lowering_options(options, SHAPE_INFERENCE, EXPORT))
     return module
 
 
