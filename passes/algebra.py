@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 
 from ..driver.rules import RuleSet
+from ..values.tensor import Tensor
 from .elementwise import broadcasts, either_way
 from .graph import Graph, Op, Value
+from .options import CANONICALIZATION, CONSTANT_PROPAGATION
 from .shaping import broadcasts_into
 
 RULES = RuleSet()
@@ -39,6 +41,21 @@ def drop_neutral_operand(op: Op, graph: Graph) -> Value | None:
     """x * 1, x / 1, x ** 1, x - 0, x & true, x | false, x ^ false, and x + 0 for integers -> x"""
     found = _beside_neutral(op, graph)
     return found[0] if found and not _may_flip_zero(op, *found, graph) else None
+
+
+@rewrite(*_NEUTRAL, family=CONSTANT_PROPAGATION, unless=CANONICALIZATION)
+def drop_neutral_constant(op: Op, graph: Graph) -> Value | None:
+    """x * 1 and the like -> x, where constants are propagated and nothing else is done"""
+    return drop_neutral_operand(op, graph)
+
+
+@rewrite("Pow")
+def fold_zeroth_power(op: Op, graph: Graph) -> Value | None:
+    """x ** 0 -> 1, which holds for NaN too"""
+    result = graph.fact(op.results[0])
+    if graph.scalar(op.operands[1]) != 0 or result.dtype is None or (shape := result.static_shape) is None:
+        return None
+    return graph.emit("ConstantOfShape", list(shape), value=Tensor.of([1], result.dtype))
 
 
 @rewrite("Add", "Sub", exact=False)

@@ -123,8 +123,8 @@ def slice_concat_operands(op: Op, graph: Graph) -> Value | None:
             within = all_ints((dim.maximum(start - low, 0), dim.minimum(end, high) - low))
             if within is None:
                 return None
-            parts.append(sliced(graph, x, {axis: bounds_of(range(*within))}))
             cost += graph.fact(x).value is None and not graph.sole_producer(x, "Slice")
+            parts.append(sliced(graph, x, {axis: bounds_of(range(*within))}))
     if not parts or (len(parts) > 1 and (cost or not graph.single_use(op.operands[0]))):
         return None
     return _if_same_shape(joined(graph, parts, axis), op, graph)

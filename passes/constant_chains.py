@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ rewrite = RULES.rewrite
 
 _SUMS, _PRODUCTS = ("Add", "Sub"), ("Mul", "Div")
 _MAX_COPIED = 1024  # a shared constant of more elements is not copied
+_MAX_LEAVES = 8
 _MODEST = 2.0**20
 
 
@@ -84,6 +86,34 @@ def gather_integer_constants(op: Op, graph: Graph) -> Value | None:
         if op.kind == "Mul":
             return graph.emit("Mul", first.x, np.asarray(first.constant * second.constant))
         return graph.emit("Add", first.x, np.asarray(first.term + second.term))
+
+
+@rewrite("Add", "Mul", family=CONSTANT_PROPAGATION)
+def gather_scattered_integer_constants(op: Op, graph: Graph) -> Value | None:
+    """(x + a) + (y + b) -> (x + y) + (a + b), and likewise for products, of integers"""
+    result = graph.fact(op.results[0])
+    if result.dtype is None or not result.dtype.is_integer:
+        return None
+    tree, leaves, pending = {op}, [], list(op.operands)
+    while pending and len(leaves) + len(pending) <= _MAX_LEAVES:
+        x = pending.pop(0)
+        inner = graph.producer(x, op.kind)
+        if inner and inner.parent is op.parent and all(user in tree for user in graph.users(x)):
+            tree.add(inner)
+            pending += inner.operands
+        else:
+            leaves.append(x)
+    constants = [x for x in leaves if graph.array(x) is not None]
+    others = [x for x in leaves if x not in constants]
+    if pending or len(constants) < 2 or not 0 < len(others) < len(tree) or not broadcasts(op, graph):
+        return None
+    if any(graph.fact(x).shape != result.dims for x in others):
+        return None
+    arrays = [array for x in constants if (array := graph.array(x)) is not None]
+    if math.prod(np.broadcast_shapes(*(array.shape for array in arrays))) > _MAX_COPIED:
+        return None
+    constant = graph.constant(np.asarray(reduce(np.add if op.kind == "Add" else np.multiply, arrays)))
+    return reduce(lambda a, b: graph.emit(op.kind, a, b), [*others, constant])
 
 
 @rewrite(*_SUMS, family=CONSTANT_PROPAGATION, exact=False)

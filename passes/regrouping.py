@@ -1,4 +1,4 @@
-"""Cancels a reshaping of the leading axes against earlier ones, across operators that treat those as a batch."""
+"""Cancels reshapings of the leading axes across the operators that treat those axes as a batch."""
 
 from __future__ import annotations
 

@@ -155,7 +155,7 @@ class Planner:
         graph = self.graph
         for tensor in dict.fromkeys([*(value for value, _ in graph.tensors_sized(size)), *self._tensors]):
             shape = graph.fact(tensor).shape
-            if shape is not None and size in shape:
+            if shape is not None and (size in shape or (size.atom is None and product(shape) == size)):
                 history = self._tensor_history(tensor)
                 is_new = isinstance(tensor, OpResult) and tensor not in self._tensors
                 history = 2 if is_new and history == 1 else history

@@ -16,6 +16,8 @@ from .graph import Graph, Op, Value
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
+_CUTTERS = ("Slice", "Gather", "Split")
+
 
 def constant_bounds(op: Op, graph: Graph) -> dict[int, Bounds] | None:
     """Constant arguments that select what this Slice does, for the axes that it does not leave whole."""
@@ -112,21 +114,35 @@ def split_instead_of_slices(op: Op, graph: Graph) -> Sequence[Value] | None:
     own = cut_of(op.results[0], graph)
     if own is None or own.run is None:
         return None
-    parts = {own.run: op.results[0]}
+    parts: dict[range, list[Value]] = {own.run: []}
+    members: list[Op] = []
     for user in graph.users(x):
-        cut = cut_of(user.results[0], graph) if graph.kind(user) in ("Slice", "Gather") else None
-        run = cut and cut.source is x and cut.axis == own.axis and user.parent is op.parent and cut.run
-        if run and all(run.stop <= other.start or other.stop <= run.start for other in parts):
-            parts[run] = user.results[0]
+        cutter = (
+            graph.producer(user.results[0], *_CUTTERS) if user.results and user.parent is op.parent else None
+        )
+        found = cutter and _runs_of(cutter, x, own.axis, graph)
+        if (
+            cutter
+            and found
+            and all(a == b or a.stop <= b.start or b.stop <= a.start for a in found for b in parts)
+        ):
+            members.append(cutter)
+            for run, result in zip(found, cutter.results):
+                parts.setdefault(run, []).append(result)
     size = graph.fact(x).dims[own.axis]
-    if len(parts) < 2 or not isinstance(size, int) or 2 * sum(map(len, parts)) <= size:
+    if len(members) < 2 or not isinstance(size, int) or 2 * sum(map(len, parts)) <= size:
         return None
     edges = sorted({0, size, *(edge for run in parts for edge in (run.start, run.stop))})
     runs = [range(*pair) for pair in pairwise(edges)]
-    first = next(user for user in graph.users(x) if user.results and user.results[0] in parts.values())
-    with graph.before(first):
+    with graph.before(members[0]):
         pieces = graph.emit_all("Split", [x], {"split": list(map(len, runs)), "axis": own.axis}, len(runs))
     for run, piece in zip(runs, pieces):
-        if run in parts:
-            graph.replace(parts[run], piece)
+        for old in parts.get(run, ()):
+            graph.replace(old, piece)
     return op.results
+
+
+def _runs_of(op: Op, x: Value, axis: int, graph: Graph) -> list[range] | None:
+    cuts = [cut_of(result, graph) for result in op.results]
+    runs = [run for cut in cuts if cut and cut.source is x and cut.axis == axis and (run := cut.run)]
+    return runs if len(runs) == len(cuts) else None

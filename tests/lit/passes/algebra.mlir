@@ -71,6 +71,31 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @zeroth_power
+// CHECK-NEXT: onnx.Return %
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @zeroth_power(%x: tensor<3xf32>) -> tensor<3xf32> {
+    %c0 = onnx.Constant dense<0.0> : tensor<f32>
+    %y = "onnx.Pow"(%x, %c0) : (tensor<3xf32>, tensor<f32>) -> tensor<3xf32>
+    onnx.Return %y : tensor<3xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @zeroth_power_of_unknown_size
+// CHECK-NEXT: "onnx.Pow"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @zeroth_power_of_unknown_size(%x: tensor<?xf32> {onnx.dim_params = "0:N"}) -> tensor<?xf32> {
+    %c0 = onnx.Constant dense<0.0> : tensor<f32>
+    %y = "onnx.Pow"(%x, %c0) : (tensor<?xf32>, tensor<f32>) -> tensor<?xf32>
+    onnx.Return %y : tensor<?xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @and_true
 // CHECK-NEXT: onnx.Return %x
 builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {

@@ -139,6 +139,24 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @slice_into_a_sliced_operand
+// CHECK-NEXT: "onnx.Slice"(%z,
+// CHECK-NEXT: "onnx.Concat"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @slice_into_a_sliced_operand(%x: tensor<3xf32>, %z: tensor<9xf32>) -> tensor<5xf32> {
+    %c0 = onnx.Constant dense<1> : tensor<1xi64>
+    %c1 = onnx.Constant dense<5> : tensor<1xi64>
+    %c2 = onnx.Constant dense<0> : tensor<1xi64>
+    %b = "onnx.Slice"(%z, %c0, %c1) : (tensor<9xf32>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xf32>
+    %a = "onnx.Concat"(%x, %b) <{axis = 0 : si64}> : (tensor<3xf32>, tensor<4xf32>) -> tensor<7xf32>
+    %y = "onnx.Slice"(%a, %c2, %c1) : (tensor<7xf32>, tensor<1xi64>, tensor<1xi64>) -> tensor<5xf32>
+    onnx.Return %y : tensor<5xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @slice_across_operands
 // CHECK-NEXT: "onnx.Concat"
 // CHECK-NEXT: "onnx.Slice"

@@ -15,6 +15,41 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @scattered_terms
+// CHECK-NEXT: "onnx.Add"(%x, %z)
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @scattered_terms(%x: tensor<?xi64> {onnx.dim_params = "0:N"}, %z: tensor<?xi64> {onnx.dim_params = "0:N"}) -> tensor<?xi64> {
+    %c0 = onnx.Constant dense<3> : tensor<i64>
+    %c1 = onnx.Constant dense<5> : tensor<i64>
+    %a = "onnx.Add"(%c0, %x) : (tensor<i64>, tensor<?xi64>) -> tensor<?xi64>
+    %b = "onnx.Add"(%z, %c1) : (tensor<?xi64>, tensor<i64>) -> tensor<?xi64>
+    %y = "onnx.Add"(%a, %b) : (tensor<?xi64>, tensor<?xi64>) -> tensor<?xi64>
+    onnx.Return %y : tensor<?xi64>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @shared_term_stays
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @shared_term_stays(%x: tensor<?xi64> {onnx.dim_params = "0:N"}, %z: tensor<?xi64> {onnx.dim_params = "0:N"}) -> (tensor<?xi64>, tensor<?xi64>) {
+    %c0 = onnx.Constant dense<3> : tensor<i64>
+    %c1 = onnx.Constant dense<5> : tensor<i64>
+    %y1 = "onnx.Add"(%c0, %x) : (tensor<i64>, tensor<?xi64>) -> tensor<?xi64>
+    %b = "onnx.Add"(%z, %c1) : (tensor<?xi64>, tensor<i64>) -> tensor<?xi64>
+    %y2 = "onnx.Add"(%y1, %b) : (tensor<?xi64>, tensor<?xi64>) -> tensor<?xi64>
+    onnx.Return %y1, %y2 : tensor<?xi64>, tensor<?xi64>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @integer_quotient_stays
 // CHECK-NEXT: "onnx.Div"
 // CHECK-NEXT: "onnx.Mul"

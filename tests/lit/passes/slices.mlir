@@ -201,6 +201,21 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @part_of_a_split
+// CHECK-NEXT: "onnx.Split"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @part_of_a_split(%x: tensor<?x3xf32> {onnx.dim_params = "0:N"}) -> (tensor<?x1xf32>, tensor<?x1xf32>, tensor<?x2xf32>) {
+    %c0 = onnx.Constant dense<0> : tensor<1xi64>
+    %c1 = onnx.Constant dense<[1, 2]> : tensor<2xi64>
+    %y1 = "onnx.Gather"(%x, %c0) <{axis = 1 : si64}> : (tensor<?x3xf32>, tensor<1xi64>) -> tensor<?x1xf32>
+    %y2, %y3 = "onnx.Split"(%x, %c1) <{axis = 1 : si64}> : (tensor<?x3xf32>, tensor<2xi64>) -> (tensor<?x1xf32>, tensor<?x2xf32>)
+    onnx.Return %y1, %y2, %y3 : tensor<?x1xf32>, tensor<?x1xf32>, tensor<?x2xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @overlapping_siblings_stay
 // CHECK-NEXT: "onnx.Slice"
 // CHECK-NEXT: "onnx.Slice"
