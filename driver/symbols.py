@@ -41,7 +41,8 @@ class Symbols:
             fact = self._without_provisional(value, fact, chosen)
         for size in fact.shape or ():
             if type(size) is Expr and size.hi > MAX_SIZE and not all(atom.is_size for atom in size.symbols):
-                fact = fact._replace(shape=tuple(self._as_size(s) if s is size else s for s in fact.dims))
+                named = self._as_size(size)
+                fact = fact._replace(shape=tuple(named if other is size else other for other in fact.dims))
         if fact.items is None and (fact.dtype is I64 or fact.dtype is I32) and fact.kind == "tensor":
             shape = fact.static_shape
             if shape is not None and isinstance(size := fact.size, int) and 0 < size <= MAX_NAMED_ITEMS:

@@ -66,6 +66,8 @@ class _Packer:
             self.plans[lanes] = self._constants(lanes) or self._together(lanes) or self._joined(lanes)
 
     def emit(self, lanes: Lanes) -> Value:
+        if len(lanes) == 1:
+            return lanes[0]
         if lanes not in self._made:
             self._made[lanes] = self.plans[lanes]()
         return self._made[lanes]
@@ -151,12 +153,12 @@ def compute_columns_together(op: Op, graph: Graph) -> Value | None:
             if len(lanes) > 1:
                 packer.plan(lanes)
             else:
-                packer.kept.add(lanes[0])
+                packer.kept.update(lanes)
     except _Unpackable:
         return None
     if packer.added - (len(groups) == 1) >= packer.dying(op):
         return None
-    return joined(graph, [packer.emit(lanes) if len(lanes) > 1 else lanes[0] for lanes in groups], axis)
+    return joined(graph, [packer.emit(lanes) for lanes in groups], axis)
 
 
 @rewrite("Concat")

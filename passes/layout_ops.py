@@ -75,7 +75,7 @@ def _per_axis(op: Op, names: Sequence[str], layout: Layout, graph: Graph) -> Cha
         if given is not None and given.shape != (0,):
             if given.value is None or given.shape != (layout.rank,) or not layout.is_permutation:
                 return None
-            changes[name] = given.value.array[list(layout.axes)]
+            changes[name] = given.value.array[[axis for axis in layout.axes if axis is not None]]
     return changes
 
 

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.ir import OpResult
+from xdsl.ir import Operation, OpResult
 
 from ..dialects.operations import OnnxOp
 from ..driver.rules import RuleSet
@@ -46,7 +46,7 @@ def _moved(x: Fact, layout: Layout) -> int:
     return 0 if layout.keeps_order(x.dims) else _elements(x)
 
 
-def _users(x: Value) -> Iterable[object]:
+def _users(x: Value) -> Iterable[Operation]:
     return dict.fromkeys(use.operation for use in x.uses)
 
 
@@ -140,7 +140,8 @@ class _Region:
         assert array is not None
         order = [axis for axis in layout.axes if axis is not None]
         order += [axis for axis in range(array.ndim) if axis not in order]
-        return self.graph.constant(array.transpose(order).reshape(layout.shape(array.shape)).copy())
+        shape = [1 if axis is None else array.shape[axis] for axis in layout.axes]
+        return self.graph.constant(array.transpose(order).reshape(shape).copy())
 
     def exits(self) -> Iterator[tuple[Value, _Border]]:
         """The values to replace. A result of the region comes after those of its readers."""
