@@ -50,8 +50,8 @@ MODULES = (
 
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.
 MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
-    EXPORT: ("versions", "export_forms"),
-    DECOMPOSITION: ("versions",),
+    EXPORT: ("versions", "export_forms", "detection_export"),
+    DECOMPOSITION: ("composites", "layers", "einsum", "attention", "versions"),
 }
 
 
