@@ -3,12 +3,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint test-wheel docs clean
+.PHONY: demo test lint test-wheel docs bytecode clean
 
-demo: .venv/.runtime
+demo: .venv/.runtime bytecode
 	$(BIN)/python examples/demo.py
 
-test: .venv/.dev
+test: .venv/.dev bytecode
 	$(BIN)/lit --succinct --verbose --no-progress-bar tests/lit
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist loadgroup
 
@@ -23,6 +23,10 @@ test-wheel: .venv/.dev
 
 docs: .venv/.runtime
 	$(BIN)/python docs/generate.py
+
+# An editable install compiles nothing, and PYTHONDONTWRITEBYTECODE would double every start-up.
+bytecode: | $(BIN)/python
+	@$(BIN)/python -m compileall -q __init__.py api backend dialects driver formats ops passes runtime tools values
 
 clean:
 	rm -rf .venv build dist xonnx.egg-info

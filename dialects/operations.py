@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr, UnknownLoc
@@ -43,6 +44,25 @@ REGION_NAMES = {
 }
 
 _NOWHERE = UnknownLoc()
+
+
+class _Results(SSAValues[Any]):
+    __getitem__ = tuple.__getitem__  # pyright: ignore[reportAssignmentType]
+
+
+class _Operands(_Results):
+    """Reads as a plain tuple, several times faster than xDSL's view, and takes assignments as that does."""
+
+    op: Operation
+
+    def __setitem__(self, index: int, value: SSAValue) -> None:
+        op = self.op
+        values, use = list(op._operands), op._operand_uses[index]
+        values[index].remove_use(use)
+        value.add_use(use)
+        values[index] = value
+        op._operands = changed = _Operands(values)
+        changed.op = op
 
 
 class OnnxOp(Operation):
@@ -91,11 +111,12 @@ class OnnxOp(Operation):
         """`create` for callers that have already told attributes from annotations."""
         # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
         op = object.__new__(cls)
-        op._operands = SSAValues(operands)
+        op._operands = values = _Operands(operands)
+        values.op = op
         op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
         for operand, use in zip(operands, uses):
             operand.add_use(use)
-        op.results = SSAValues([OpResult(type_, op, index) for index, type_ in enumerate(result_types)])
+        op.results = _Results([OpResult(type_, op, index) for index, type_ in enumerate(result_types)])
         op.properties, op.attributes = dict(properties), dict(attributes)
         op.location = location or _NOWHERE
         op.parent = op._next_op = op._prev_op = None
@@ -106,6 +127,18 @@ class OnnxOp(Operation):
 
     def __post_init__(self) -> None:
         pass
+
+    # Identity, as for any operation, but without a call into Python.
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+
+    def _set_operands(self, new: Sequence[SSAValue]) -> None:
+        Operation.operands.fset(self, new)  # pyright: ignore[reportOptionalCall, reportAttributeAccessIssue]
+        self._operands = values = _Operands(self._operands)
+        values.op = self
+
+    if not TYPE_CHECKING:
+        operands = property(attrgetter("_operands"), _set_operands)
 
     @property
     def attrs(self) -> dict[str, Any]:

@@ -43,15 +43,17 @@ class Available:
     def before(self, key: Hashable, op: Operation) -> Iterator[SSAValue]:
         """The live values that `op` could use, those of outer blocks first."""
         blocks: list[Block] = []
+        filed = self._filed
         outer: Operation | None = op
         while outer is not None and outer is not self._root and outer.parent is not None:
-            blocks.append(outer.parent)
-            outer = outer.parent_op()
-        position = self._positions[op]
+            block = outer.parent
+            if (block, key) in filed:
+                blocks.append(block)
+            outer = block.parent and block.parent.parent
         for block in reversed(blocks):
             for value in self.in_block(key, block):
                 if not isinstance(value, OpResult) or (
-                    self._positions[value.op] < position
+                    self._positions[value.op] < self._positions[op]
                     and not (value.op.regions and value.op.is_ancestor(op))
                 ):
                     yield value

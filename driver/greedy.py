@@ -100,16 +100,15 @@ class Driver:
             graph.infer(op, strict=self.strict and op.parent_op() is graph.root)
         except InvalidModelError as error:
             raise graph.dialects.blame(op, error) from None
-        if op in graph.doomed:
+        if graph.doomed and op in graph.doomed:
             return
         if self.report.rewrites < steps.max_rewrites:
             if not meaning.is_constant and self._fold(op):
                 return
             if steps.merge and self._merge(op, meaning):
                 return
-            for rule in self._rules.get(meaning.kind, self._general_rules):
-                if self._apply(rule, op):
-                    return
+            if self._try(self._rules.get(meaning.kind, self._general_rules), op):
+                return
             if meaning.kind in self._late_rules or ANY_KIND in self._late_rules:
                 graph.worklist.defer(op)
         self._offer(op, meaning)
@@ -125,8 +124,18 @@ class Driver:
         graph.created = []
         rules = self._late_rules.get(graph.kind(op)) or self._late_rules.get(ANY_KIND, ())
         if op not in graph.doomed:
-            any(self._apply(rule, op) for rule in rules)
+            self._try(rules, op)
         return True
+
+    def _try(self, rules: Sequence[Rule], op: Operation) -> bool:
+        if not rules:
+            return False
+        meaning = self.graph.dialects.meaning
+        sources = [meaning(value.op).kind for value in op._operands if type(value) is OpResult]
+        for rule in rules:
+            if (not rule.after or not rule.after.isdisjoint(sources)) and self._apply(rule, op):
+                return True
+        return False
 
     def _offer(self, op: Operation, meaning: Meaning) -> None:
         graph = self.graph

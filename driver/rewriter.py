@@ -63,7 +63,10 @@ class Rewriter:
     # Questions
 
     def fact(self, value: SSAValue) -> Fact:
-        return self.table.seen_from(self.cursor.parent, value)
+        table = self.table
+        return (not table.has_lessons and table.facts.get(value)) or table.seen_from(
+            self.cursor.parent, value
+        )
 
     def kind(self, op: Operation) -> str:
         return self.dialects.meaning(op).kind

@@ -20,6 +20,7 @@ class Rule:
 
     exact: whether every bit of every result is kept.
     unless: a family with which it would fight, and to which it yields.
+    after: if given, it is tried only where an operand comes from an operation of one of these kinds.
     late: whether it waits until no other work is left, when every reader has its facts and final form.
     """
 
@@ -30,6 +31,7 @@ class Rule:
     exact: bool = True
     unless: str | None = None
     late: bool = False
+    after: frozenset[str] = frozenset()
 
     @property
     def summary(self) -> str:
@@ -49,11 +51,12 @@ class RuleSet:
         exact: bool = True,
         unless: str | None = None,
         late: bool = False,
+        after: Iterable[str] = (),
     ) -> Callable[[Function], Function]:
         """Adds the function below as a rule for operations of these kinds, under its own name."""
 
         def register(function: Function) -> Function:
-            self.add(Rule(function.__name__, kinds, function, family, exact, unless, late))
+            self.add(Rule(function.__name__, kinds, function, family, exact, unless, late, frozenset(after)))
             return function
 
         return register

@@ -24,7 +24,9 @@ class Worklist:
         self.initial_length = len(self.positions)
         self._queued = dict(self.positions)
         self._tickets = count()
-        self._heap = [(position, next(self._tickets), op) for op, position in self.positions.items()]
+        # The first visits are already in order, so only later ones need the heap.
+        self._unvisited = list(reversed(self.positions.items()))
+        self._heap: list[tuple[Position, int, Operation]] = []
         self._deferred: dict[Operation, Position] = {}
         self._deferred_heap: list[tuple[Position, int, Operation]] = []
 
@@ -56,7 +58,16 @@ class Worklist:
             heappush(self._heap, (position, next(self._tickets), op))
 
     def pop(self) -> Operation | None:
-        return _first(self._heap, self._queued)
+        heap, unvisited, queued = self._heap, self._unvisited, self._queued
+        while heap or unvisited:
+            if heap and not (unvisited and unvisited[-1][1] < heap[0][0]):
+                position, _, op = heappop(heap)
+            else:
+                op, position = unvisited.pop()
+            if queued.get(op) is position:
+                del queued[op]
+                return op
+        return None
 
     def defer(self, op: Operation) -> None:
         """Puts `op` in a second queue, for work that waits until the first is empty."""
@@ -66,15 +77,9 @@ class Worklist:
             heappush(self._deferred_heap, (position, next(self._tickets), op))
 
     def pop_deferred(self) -> Operation | None:
-        return _first(self._deferred_heap, self._deferred)
-
-
-def _first(
-    heap: list[tuple[Position, int, Operation]], members: dict[Operation, Position]
-) -> Operation | None:
-    while heap:
-        position, _, op = heappop(heap)
-        if members.get(op) is position:
-            del members[op]
-            return op
-    return None
+        while self._deferred_heap:
+            position, _, op = heappop(self._deferred_heap)
+            if self._deferred.get(op) is position:
+                del self._deferred[op]
+                return op
+        return None

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..ops.layout import permutation
+from ..values.dtypes import F32
 from ..values.tensor import Array
 from .affine import (
     Affine,
@@ -22,16 +23,26 @@ from .graph import Graph, Op, Value
 _MAX_DEPTH = 8
 
 
+def may_absorb(value: Value, graph: Graph) -> bool:
+    """A quick look at operators alone, before any arithmetic on weights."""
+    for _ in range(_MAX_DEPTH):
+        op = graph.sole_producer(value, *ABSORBERS)
+        if op is None or op.kind in _HOLDERS:
+            return op is not None
+        value = op.operands[op.kind == "Add" and graph.fact(op.operands[0]).value is not None]
+    return False
+
+
 def absorbed(affine: Affine, graph: Graph, depth: int = 0) -> Value | None:
     """A value equal to `x * scale + shift` that takes no more nodes than `x` does."""
-    op = graph.sole_producer(affine.x, *_ABSORBERS)
+    op = graph.sole_producer(affine.x, *ABSORBERS)
     if op is None or depth > _MAX_DEPTH:
         return None
     if op.kind != "Split" and (
         affine.x is not op.results[0] or any(result.uses for result in op.results[1:])
     ):
         return None
-    return _ABSORBERS[op.kind](op, affine, graph, depth + 1)
+    return ABSORBERS[op.kind](op, affine, graph, depth + 1)
 
 
 def _reshaped(affine: Affine, x: Value, change: Callable[[Array], Array]) -> Affine:
@@ -105,7 +116,7 @@ def _into_gemm(op: Op, affine: Affine, graph: Graph, depth: int) -> Value | None
     affine = _reshaped(affine, affine.x, np.ravel)
     old = own_weight(b, graph) if affine.scale is not None else None
     if affine.scale is not None and (old is None or (c is not None and graph.array(c) is None)):
-        if affine.scale.size > 1 or affine.shift is not None or graph.fact(a).dtype.bits != 32:  # pyright: ignore[reportOptionalMemberAccess]
+        if affine.scale.size > 1 or affine.shift is not None or graph.fact(a).dtype is not F32:
             return None
         factor = affine.scale.item()
         alpha, beta = graph.attr(op, "alpha") * factor, beta * factor
@@ -207,16 +218,20 @@ def _through_split(op: Op, affine: Affine, graph: Graph, depth: int) -> Value | 
     return parts[op.results.index(affine.x)]
 
 
-_ABSORBERS: dict[str, Callable[[Op, Affine, Graph, int], Value | None]] = {
+_Absorber = Callable[[Op, Affine, Graph, int], Value | None]
+
+_HOLDERS: dict[str, _Absorber] = {
     **dict.fromkeys(("Conv", "ConvTranspose"), _into_convolution),
-    **dict.fromkeys(
-        [f"{name}Normalization" for name in ("Batch", "Instance", "Group", "Layer", "RMS")],
-        _into_normalization,
-    ),
-    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose"), _through_movement),
-    **dict.fromkeys(("Relu", "LeakyRelu"), _through_relu),
+    **{
+        f"{name}Normalization": _into_normalization for name in ("Batch", "Instance", "Group", "Layer", "RMS")
+    },
     "MatMul": _into_matmul,
     "Gemm": _into_gemm,
+}
+ABSORBERS: dict[str, _Absorber] = {
+    **_HOLDERS,
+    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose"), _through_movement),
+    **dict.fromkeys(("Relu", "LeakyRelu"), _through_relu),
     "Add": _through_bias,
     "Split": _through_split,
 }

@@ -27,10 +27,12 @@ def _clip_bounds(clip: Op, graph: Graph) -> tuple[float, ...]:
     )
 
 
-@recomposition("Mul", "Div", "Clip")
+@recomposition("Mul", "Div", "Clip", after=("Constant", "Clip", "Mul", "Div"))
 def recompose_hard_sigmoid(op: Op, graph: Graph) -> Value | None:
     """clip(x + 3, 0, 6) / 6 -> hard_sigmoid(x), also inside a product and with other constants"""
-    if not _has_kernels(op, graph):
+    if (
+        op.kind != "Clip" and not any(graph.producer(v, "Clip", "Mul", "Div") for v in op.operands)
+    ) or not _has_kernels(op, graph):
         return None
     constant, parts = (1.0, [op.results[0]]) if op.kind == "Clip" else factors(op.results[0], graph)
     for part in parts if len(parts) <= 2 else ():
@@ -48,7 +50,7 @@ def recompose_hard_sigmoid(op: Op, graph: Graph) -> Value | None:
     return None
 
 
-@recomposition("Mul")
+@recomposition("Mul", after=("HardSigmoid", "Sigmoid", "Tanh"))
 def recompose_gated_activation(op: Op, graph: Graph) -> Value | None:
     """x * hard_sigmoid(x) -> hard_swish(x); x * sigmoid(a * x) -> swish(x); x * tanh(softplus(x)) -> mish(x)"""
     for x, other in (op.operands, op.operands[::-1]):
@@ -76,7 +78,7 @@ _ROOT = math.sqrt(2 / math.pi)
 _GELU_ARGUMENTS = {"Erf": [0, math.sqrt(0.5)], "Tanh": [0, _ROOT, 0, _ROOT * 0.044715]}
 
 
-@recomposition("Mul", "Div")
+@recomposition("Mul", "Div", after=("Mul", "Div", "Add"))
 def recompose_gelu(op: Op, graph: Graph) -> Value | None:
     """x * (1 + erf(x / sqrt(2))) / 2 -> gelu(x), and the approximation by tanh, in any order of factors"""
     if not graph.supports("Gelu") or not _has_kernels(op, graph):

@@ -57,8 +57,11 @@ class Graph(Rewriter):
         return self.onnx.opsets(self.cursor)
 
     def producer(self, value: Value | None, *kinds: str) -> Op | None:
-        op = super().producer(value, *kinds)
-        return op if isinstance(op, OnnxOp) else None
+        op = getattr(value, "op", None)
+        kind = getattr(op, "kind", None)
+        if kind is None or (kinds and kind not in kinds):  # the common answer, so it is found quickly
+            return None
+        return cast(Op, super().producer(value, *kinds)) if isinstance(op, OnnxOp) else None
 
     def sole_producer(self, value: Value | None, *kinds: str) -> Op | None:
         """The producer, if it has no other reader and stands in this block, so that it can be absorbed."""

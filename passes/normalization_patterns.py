@@ -40,7 +40,7 @@ def _uncentred(value: Value, axes: tuple[int, ...], graph: Graph) -> Value | Non
     )
 
 
-@recomposition("Div")
+@recomposition("Div", after=("Sqrt",))
 def recompose_normalization(op: Op, graph: Graph) -> Value | None:
     """d / sqrt(mean(d * d) + e) -> rms_norm(d); with d = x - mean(x), layer_norm(x) or instance_norm(x)"""
     found = _root_mean_square(op.operands[1], graph)
@@ -69,7 +69,7 @@ def recompose_normalization(op: Op, graph: Graph) -> Value | None:
     return result if is_trailing else graph.emit("Transpose", result, perm=np.argsort(order))
 
 
-@recomposition("Mul", "Add")
+@recomposition("Mul", "Add", after=("LayerNormalization", "RMSNormalization"))
 def attach_normalization_parameter(op: Op, graph: Graph) -> Value | None:
     """layer_norm(x, 1) * s -> layer_norm(x, s), and layer_norm(x, s) + b -> layer_norm(x, s, b)"""
     kinds = ("LayerNormalization", "RMSNormalization") if op.kind == "Mul" else ("LayerNormalization",)
@@ -90,7 +90,7 @@ def attach_normalization_parameter(op: Op, graph: Graph) -> Value | None:
     return None
 
 
-@recomposition("Reshape")
+@recomposition("Reshape", after=("InstanceNormalization",))
 def recompose_group_normalization(op: Op, graph: Graph) -> Value | None:
     """reshape(instance_norm(reshape(x, [n, groups, -1]), s, b), shape(x)) -> group_norm(x, s, b)"""
     norm = graph.sole_producer(op.operands[0], "InstanceNormalization")

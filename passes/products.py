@@ -24,7 +24,7 @@ def _is_plain_matrix_product(op: Op, graph: Graph) -> bool:
     )
 
 
-@rewrite("Add", exact=False)
+@rewrite("Add", exact=False, after=("MatMul", "Gemm"))
 def fuse_gemm_bias(op: Op, graph: Graph) -> Value | None:
     """a @ b + c -> gemm(a, b, c), for matrices, where c does not enlarge the product"""
     for result, bias in (op.operands, op.operands[::-1]):
@@ -45,7 +45,7 @@ def fuse_gemm_bias(op: Op, graph: Graph) -> Value | None:
     return None
 
 
-@rewrite("Gemm", "MatMul", exact=False)
+@rewrite("Gemm", "MatMul", exact=False, after=("Transpose",))
 def fold_transpose_into_gemm(op: Op, graph: Graph) -> Value | None:
     """transpose(a) @ b -> gemm(a, b, transA), for matrices"""
     operands, flags = list(op.operands), {}
@@ -76,7 +76,7 @@ def drop_zero_gemm_bias(op: Op, graph: Graph) -> Value | None:
     return graph.rebuild(op, *op.operands[:2], beta=None)[0]
 
 
-@rewrite("Reshape", exact=False)
+@rewrite("Reshape", exact=False, after=("MatMul", "Gemm"))
 def unflatten_product(op: Op, graph: Graph) -> Value | None:
     """reshape(gemm(reshape(x, [-1, k]), w, c), [..., n]) -> x @ w + c"""
     product = graph.sole_producer(op.operands[0], "Gemm", "MatMul")

@@ -35,7 +35,7 @@ def _again(kind: str, x: Value, reduction: Op, graph: Graph) -> Value | None:
     return graph.emit(kind, x, axes=axes, keepdims=graph.attr(reduction, "keepdims")) if axes else None
 
 
-@recomposition("Div")
+@recomposition("Div", after=("Exp",))
 def recompose_softmax(op: Op, graph: Graph) -> Value | None:
     """e / sum(e) with e = exp(x - max(x)) -> softmax(x). Without the max it overflows where Softmax does not."""
     exponential = graph.producer(op.operands[0], "Exp")
@@ -51,11 +51,9 @@ def recompose_softmax(op: Op, graph: Graph) -> Value | None:
     return graph.emit("Softmax", x, axis=axis)
 
 
-@recomposition("Mul", "Div")
+@recomposition("Mul", "Div", after=("ReduceSum",))
 def recompose_mean(op: Op, graph: Graph) -> Value | None:
     """sum(x) / n -> mean(x), where the sum is over n elements"""
-    if not any(graph.producer(operand, "ReduceSum") for operand in op.operands):
-        return None
     constant, parts = factors(op.results[0], graph)
     total = graph.sole_producer(parts[0], "ReduceSum") if len(parts) == 1 else None
     axes = total and axes_of(total, graph)

@@ -9,7 +9,7 @@ import numpy as np
 from ..driver.rules import RuleSet
 from ..values.dtypes import F32, F64
 from ..values.tensor import Array
-from .absorption import absorbed
+from .absorption import ABSORBERS, absorbed, may_absorb
 from .affine import AFFINE_KINDS, Affine, affine_of, own_weight, scaled, varies_only_along
 from .graph import Graph, Op, Value
 
@@ -17,16 +17,16 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 
-@rewrite(*AFFINE_KINDS, exact=False)
+@rewrite(*AFFINE_KINDS, exact=False, after=ABSORBERS)
 def fold_into_earlier_weights(op: Op, graph: Graph) -> Value | None:
     """conv(x, w, b) * s + t -> conv(x, w * s, b * s + t), and likewise for products and normalisations"""
-    if not any(graph.producer(operand) and graph.single_use(operand) for operand in op.operands[:2]):
+    if not any(may_absorb(operand, graph) for operand in op.operands[:2]):
         return None
     affine = affine_of(op, graph)
     return affine and absorbed(affine, graph)
 
 
-@rewrite("MatMul", exact=False)
+@rewrite("MatMul", exact=False, after=("Mul", "Div"))
 def join_operand_scales(op: Op, graph: Graph) -> Value | None:
     """(q * a) @ (k * b) -> (q * ab) @ k, for float32 scalars near 1"""
     sides = [affine_of(graph.sole_producer(operand, "Mul", "Div"), graph) for operand in op.operands]
@@ -39,7 +39,7 @@ def join_operand_scales(op: Op, graph: Graph) -> Value | None:
     return graph.rebuild(op, graph.emit("Mul", sides[0].x, factors[0] * factors[1]), sides[1].x)[0]
 
 
-@rewrite(*AFFINE_KINDS, exact=False, late=True)
+@rewrite(*AFFINE_KINDS, exact=False, late=True, after=("Constant",))
 def fold_into_later_weights(op: Op, graph: Graph) -> Sequence[Value] | None:
     """conv(x * s + t, w, b) -> conv(x, w * s, b + w . t), where every reader can; t only without padding"""
     result = op.results[0]
