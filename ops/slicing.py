@@ -38,8 +38,14 @@ class Window(NamedTuple):
             # Where the clamp of min(index, size) acts, the window is empty either way.
             a, b = low.atom.args
             low = a if dim.at_most(high, b) else b if dim.at_most(high, a) else low
-        count = dim.ceil_div(high - low, abs(self.step))
-        return dim.simplified(count if dim.at_most(low, high) else dim.maximum(count, 0))
+        length = high - low
+        if isinstance(low, Expr) and low.atom is not None and low.atom.kind == "max":
+            a, b = (high - arg for arg in low.atom.args)
+            length = dim.minimum(a, b) if isinstance(a, int) or isinstance(b, int) else length  # as in x[-k:]
+        count = dim.ceil_div(length, abs(self.step))
+        return dim.simplified(
+            count if dim.at_most(0, length) or dim.at_most(low, high) else dim.maximum(count, 0)
+        )
 
     @property
     def as_slice(self) -> slice:

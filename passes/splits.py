@@ -1,4 +1,4 @@
-"""Does once, before a Split, what each of its parts goes through."""
+"""Does once, before a Split, what each part of a tensor goes through."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..values.fact import all_ints
 from .concats import axis_of
 from .elementwise import UNARY, broadcasts
 from .graph import Graph, Op, Value
-from .shaping import RESHAPES, reshaped
+from .shaping import RESHAPES, permutation_of, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -82,3 +82,57 @@ def reshape_before_split(op: Op, graph: Graph) -> Sequence[Value] | None:
         )
         return op.results
     return None
+
+
+def _unstacked(x: Value, graph: Graph) -> tuple[int, list[tuple[int, Value]]] | None:
+    """An axis, and each value that is `x` at one index of it, if nothing else reads `x`."""
+    shape, found = graph.fact(x).dims, []
+    for user in graph.users(x):
+        op = graph.producer(user.results[0], "Gather", "Split") if user.results else None
+        if op is None or op.operands[0] is not x or op.parent is not graph.current.parent:
+            return None
+        axis = axis_of(op, graph)
+        if op.kind == "Gather":
+            picks = [(graph.fact(op.operands[1]).item, op.results[0])]
+        else:
+            readers = _sole_readers(op, graph) if len(op.results) == shape[axis] else None
+            if not readers or any(reader.kind not in RESHAPES for reader in readers):
+                return None
+            picks = [(index, reader.results[0]) for index, reader in enumerate(readers)]
+        for index, value in picks:
+            if not isinstance(index, int) or graph.fact(value).shape != shape[:axis] + shape[axis + 1 :]:
+                return None
+            found.append((axis, index, value))
+    if len({axis for axis, _, _ in found}) != 1:
+        return None
+    return found[0][0], [(index, value) for _, index, value in found]
+
+
+@rewrite("Transpose", *RESHAPES, late=True)
+def split_instead_of_unstacking(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """y[0], y[1], y[2] for y = transpose(reshape(x)) -> split(transpose(reshape(x))), without the axis of 3
+
+    Attention takes its queries, keys and values from one projection in this way.
+    """
+    reshape = graph.sole_producer(op.operands[0], *RESHAPES) if op.kind == "Transpose" else op
+    found = reshape and _unstacked(op.results[0], graph)
+    if reshape is None or found is None or graph.fact(op.results[0]).items is not None:
+        return None
+    (axis, picks), shape = found, graph.fact(reshape.results[0]).dims
+    perm = permutation_of(op, graph) if op is not reshape else range(len(shape))
+    stacked = perm[axis]
+    sizes = all_ints(shape[stacked : stacked + 2])
+    if sizes is None or len(sizes) < 2 or 0 in sizes or not 1 < sizes[0] <= len(picks):
+        return None
+    count, width = sizes
+    whole = reshaped(graph, reshape.operands[0], (*shape[:stacked], count * width, *shape[stacked + 2 :]))
+    if whole is None:
+        return None
+    order = [at - (at > stacked) for at in perm if at != stacked]
+    whole = whole if order == sorted(order) else graph.emit("Transpose", whole, perm=order)
+    parts = graph.emit_all("Split", [whole], {"split": [width] * count, "axis": order.index(stacked)}, count)
+    for index, value in picks:
+        graph.replace(value, parts[index])
+        if reader := graph.producer(value):
+            graph.erase(reader)
+    return op.results

@@ -8,6 +8,7 @@ from ..driver.rules import RuleSet
 from ..ops.reshape import reshaped_sizes
 from ..values import dim
 from ..values.dim import Dim
+from ..values.fact import Fact
 from .graph import Graph, Op, Value
 from .reshapes import reshaped_like
 from .shaping import RESHAPES, permutation_of, reshaped
@@ -60,11 +61,8 @@ def _nominal_shape(reshape: Op, graph: Graph) -> tuple[Dim, ...] | None:
     return shape if dim.product(shape) == dim.product(have) != 0 else None
 
 
-def _permutation_before(reshape: Op, perm: Sequence[int], graph: Graph) -> list[int] | None:
-    """What orders the elements of the operand of `reshape` as `perm` orders those of its result."""
-    have, shape = graph.fact(reshape.operands[0]).dims, _nominal_shape(reshape, graph)
-    if shape is None:
-        return None
+def _same_order(have: Sequence[Dim], shape: Sequence[Dim], perm: Sequence[int]) -> list[int] | None:
+    """What orders the elements of a tensor of shape `have` as `perm` does once it is reshaped to `shape`."""
     # A group of axes begins wherever both shapes have as many elements before it.
     ours, theirs = ([dim.product(sizes[:axis]) for axis in range(len(sizes))] for sizes in (have, shape))
     groups, group = [], 1
@@ -79,25 +77,59 @@ def _permutation_before(reshape: Op, perm: Sequence[int], graph: Graph) -> list[
     return sorted(range(len(have)), key=lambda axis: places.get(groups[axis], len(order)))
 
 
+def _inverse(perm: Sequence[int]) -> list[int]:
+    return sorted(range(len(perm)), key=perm.__getitem__)
+
+
+def _transposed_first(reshape: Op, perm: Sequence[int], graph: Graph) -> list[int] | None:
+    """The permutation that does before `reshape` what `perm` does after it."""
+    shape = _nominal_shape(reshape, graph)
+    return None if shape is None else _same_order(graph.fact(reshape.operands[0]).dims, shape, perm)
+
+
+def _reshaped_first(x: Value, transpose: Op, reshape: Op, graph: Graph) -> tuple[Value, list[int]] | None:
+    """For reshape(transpose(y)), where `x` has the elements of y in order: `x` reshaped, and how to permute it."""
+    have, shape = graph.fact(reshape.operands[0]).dims, graph.fact(reshape.results[0]).dims
+    if not dim.product(have) == dim.product(shape) != 0:
+        return None
+    back = _same_order(shape, have, _inverse(permutation_of(transpose, graph)))
+    first = back and reshaped(
+        graph, x, [shape[axis] for axis in back], _permuted_target(reshape, back, graph)
+    )
+    return (first, _inverse(back)) if back and first else None
+
+
+def _permuted_target(reshape: Op, perm: Sequence[int], graph: Graph) -> Fact | None:
+    """Where its -1 goes, which proves the other sizes positive."""
+    target = graph.fact(reshape.operands[1]) if reshape.kind == "Reshape" else None
+    return target._replace(items=tuple(target.items[at] for at in perm)) if target and target.items else None
+
+
 @rewrite(*RESHAPES)
 def merge_reshapes_around_transpose(op: Op, graph: Graph) -> Value | None:
-    """reshape(transpose(reshape(x))) -> reshape(transpose(x)), where axes that were split move together"""
+    """reshape(transpose(reshape(x))) -> one Reshape and one Transpose, where regrouped axes move together"""
     transpose = graph.sole_producer(op.operands[0], "Transpose")
     inner = transpose and graph.sole_producer(transpose.operands[0], *RESHAPES)
-    perm = transpose and inner and _permutation_before(inner, permutation_of(transpose, graph), graph)
-    if inner is None or not perm or graph.fact(op.results[0]).items is not None:
+    if transpose is None or inner is None or graph.fact(op.results[0]).items is not None:
         return None
-    return reshaped_like(op, graph.emit("Transpose", inner.operands[0], perm=perm), graph)
+    x = inner.operands[0]
+    if found := _reshaped_first(x, transpose, op, graph):
+        return graph.emit("Transpose", found[0], perm=found[1])
+    perm = _transposed_first(inner, permutation_of(transpose, graph), graph)
+    return reshaped_like(op, graph.emit("Transpose", x, perm=perm), graph) if perm else None
 
 
 @rewrite("Transpose")
 def merge_transposes_around_reshape(op: Op, graph: Graph) -> Value | None:
-    """transpose(reshape(transpose(x))) -> reshape(transpose(x)), where axes that were split move together"""
+    """transpose(reshape(transpose(x))) -> one Reshape and one Transpose, where regrouped axes move together"""
     reshape = graph.sole_producer(op.operands[0], *RESHAPES)
     inner = reshape and graph.sole_producer(reshape.operands[0], "Transpose")
-    perm = reshape and inner and _permutation_before(reshape, permutation_of(op, graph), graph)
-    if inner is None or not perm:
+    if reshape is None or inner is None:
         return None
-    first = permutation_of(inner, graph)
-    moved = graph.emit("Transpose", inner.operands[0], perm=[first[axis] for axis in perm])
-    return reshaped(graph, moved, graph.fact(op.results[0]).dims)
+    x, first, last = inner.operands[0], permutation_of(inner, graph), permutation_of(op, graph)
+    if found := _reshaped_first(x, inner, reshape, graph):
+        return graph.emit("Transpose", found[0], perm=[found[1][axis] for axis in last])
+    if perm := _transposed_first(reshape, last, graph):
+        moved = graph.emit("Transpose", x, perm=[first[axis] for axis in perm])
+        return reshaped(graph, moved, graph.fact(op.results[0]).dims, _permuted_target(reshape, last, graph))
+    return None

@@ -195,9 +195,9 @@ def broadcast(a: Dim, b: Dim) -> Dim | None:
             return None if equal(a, b) is False else min(a, b, key=complexity)
         return a if a_is_one is False else b
     for whole, part in ((a, b), (b, a)):
-        # min(n, k) with k >= 2 is 1 only where n is, and otherwise it has to equal n.
+        # min(n, k) with k >= 1 differs from n only where n > 1, and then it has to be 1.
         atom = part.atom
-        if atom is not None and atom.kind == "min" and atom.args[0] is whole and bounds(atom.args[1])[0] >= 2:
+        if atom is not None and atom.kind == "min" and atom.args[0] is whole and bounds(atom.args[1])[0] >= 1:
             return whole
     return function("broadcast", *_ordered(a, b), max(min(a.lo, b.lo), 0), max(a.hi, b.hi))
 

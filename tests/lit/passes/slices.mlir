@@ -87,6 +87,22 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @last_element_broadcasts
+// CHECK-NEXT: onnx.Return %x
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @last_element_broadcasts(%x: tensor<?xf32> {onnx.dim_params = "0:N"}) -> tensor<?xf32> {
+    %c0 = onnx.Constant dense<-1> : tensor<1xi64>
+    %c1 = onnx.Constant dense<9223372036854775807> : tensor<1xi64>
+    %a = "onnx.Slice"(%x, %c0, %c1) : (tensor<?xf32>, tensor<1xi64>, tensor<1xi64>) -> tensor<?xf32>
+    %b = "onnx.Div"(%x, %a) : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+    %s = "onnx.Shape"(%b) : (tensor<?xf32>) -> tensor<1xi64>
+    %y = "onnx.Reshape"(%x, %s) : (tensor<?xf32>, tensor<1xi64>) -> tensor<?xf32>
+    onnx.Return %y : tensor<?xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @two_axes
 // CHECK-NEXT: "onnx.Slice"(%x,
 // CHECK-NEXT: onnx.Return

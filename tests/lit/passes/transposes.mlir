@@ -78,6 +78,38 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @heads_leave_the_batch
+// CHECK-NEXT: "onnx.Reshape"(%x,
+// CHECK-NEXT: "onnx.Transpose"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @heads_leave_the_batch(%x: tensor<?x3x8xf32> {onnx.dim_params = "0:S"}) -> tensor<3x2x?x4xf32> {
+    %c0 = onnx.Constant dense<[0, 6, 4]> : tensor<3xi64>
+    %c1 = onnx.Constant dense<[3, 2, -1, 4]> : tensor<4xi64>
+    %a = "onnx.Reshape"(%x, %c0) : (tensor<?x3x8xf32>, tensor<3xi64>) -> tensor<?x6x4xf32>
+    %b = "onnx.Transpose"(%a) <{perm = [1, 0, 2]}> : (tensor<?x6x4xf32>) -> tensor<6x?x4xf32>
+    %y = "onnx.Reshape"(%b, %c1) : (tensor<6x?x4xf32>, tensor<4xi64>) -> tensor<3x2x?x4xf32>
+    onnx.Return %y : tensor<3x2x?x4xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @minus_one_proves_the_batch_positive
+// CHECK-NEXT: "onnx.Reshape"(%x,
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @minus_one_proves_the_batch_positive(%x: tensor<?x?x?x4xf32> {onnx.dim_params = "0:N,1:H,2:W"}) -> tensor<?x?x4xf32> {
+    %c0 = onnx.Constant dense<[0, 4, -1]> : tensor<3xi64>
+    %a = "onnx.Transpose"(%x) <{perm = [0, 3, 1, 2]}> : (tensor<?x?x?x4xf32>) -> tensor<?x4x?x?xf32>
+    %b = "onnx.Reshape"(%a, %c0) : (tensor<?x4x?x?xf32>, tensor<3xi64>) -> tensor<?x4x?xf32>
+    %y = "onnx.Transpose"(%b) <{perm = [0, 2, 1]}> : (tensor<?x4x?xf32>) -> tensor<?x?x4xf32>
+    onnx.Return %y : tensor<?x?x4xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @channel_shuffle_stays
 // CHECK-NEXT: "onnx.Reshape"
 // CHECK-NEXT: "onnx.Transpose"
