@@ -1,4 +1,4 @@
-"""Times a model with large external data through the reader and the writer, beside `cp` of its files.
+"""Times a model with large external data through `xonnx-opt -O`, beside `cp` of its files.
 
 python benchmarks/large_files.py FOLDER --gigabytes 3
 """
@@ -16,8 +16,8 @@ from onnx import TensorProto, helper
 SIDE = 2048  # of each square float matrix
 PASS_THROUGH = """
 import sys
-from xonnx.formats.files import read_module, write_module
-write_module(read_module(sys.argv[1]), sys.argv[2])
+from xonnx.tools.opt import run
+sys.exit(run([sys.argv[1], "-O", "-q", "-o", sys.argv[2]]))
 """
 
 
