@@ -21,11 +21,11 @@ from ..ops.registry import Definition, Registry
 from ..ops.schemas import Schema
 from ..values import fact as facts
 from ..values.errors import InvalidModelError, XonnxError
-from ..values.fact import UNKNOWN, Fact, RankUnknown
+from ..values.fact import UNKNOWN, Fact
 from ..values.tensor import Tensor
 from .declared import meet, with_declared_dtype
+from .node_rule import NodeRule
 from .region_facts import SOLVERS, Solver
-from .signatures import result_types
 
 OPAQUE = "(opaque)"
 """The kind of a standard operator whose meaning here is unknown, so that no rule takes it for another."""
@@ -40,9 +40,6 @@ _CORRECTLY_ROUNDED = frozenset(
     OneHot Pad Relu Reshape Round Sign Slice SpaceToDepth Split Squeeze Sub Tile Transpose Trilu Unsqueeze
     Where""".split()
 )
-
-_MAX_QUOTED_INPUTS = 8
-_UNTYPED = ("unknown", None)
 
 
 class OnnxSemantics(Semantics):
@@ -127,41 +124,14 @@ class OnnxSemantics(Semantics):
         identity = (kind, version, given, tuple(map(is_absent, op.results)))
         return Meaning(
             kind,
-            infer=self._inference(rule.bind(kind, schema, attributes, len(op.results)), schema, opsets),
+            infer=self._inference(NodeRule(rule, kind, schema, attributes, len(op.results)), opsets),
             evaluate=kernel and evaluator(kernel, kind, schema, attributes, self.exact),
             pure=True,
             identity=None if is_random or op.regions else self._identities.setdefault(identity, object()),
         )
 
-    def _inference(
-        self, rule: Callable[[Sequence[Any]], Sequence[Fact]], schema: Schema | None, opsets: Opsets
-    ) -> Callable[[Operation, Facts], Facts]:
-        by_types: dict[Hashable, list[Fact]] = {}
-
-        def infer(op: Operation, operands: Facts) -> Facts:
-            inputs = [None if f is ABSENT else f for f in operands]
-            count = len(op.results)
-            types = tuple([(f.kind, f.dtype) for f in operands])
-            try:
-                fallback = by_types.get(types)
-                if fallback is None:
-                    fallback = by_types[types] = (
-                        result_types(schema, inputs, count) if schema else [UNKNOWN] * count
-                    )
-                try:
-                    results = rule(
-                        _tensors_where_required(schema, inputs) if schema and _UNTYPED in types else inputs
-                    )
-                except RankUnknown:
-                    results = fallback
-            except InvalidModelError as error:
-                error.notes[:0] = _quoted(inputs)
-                raise
-            if len(results) < count:
-                results = [*results, *fallback[len(results) :]]
-            return self._against_declared(op, results, opsets)
-
-        return infer
+    def _inference(self, rule: NodeRule, opsets: Opsets) -> Callable[[Operation, Facts], Facts]:
+        return lambda op, operands: self._against_declared(op, rule.results(operands), opsets)
 
     def _solver(self, solver: Solver, opsets: Opsets) -> Callable[[Operation, Facts, Regions], Facts]:
         def solve(op: Operation, operands: Facts, regions: Regions) -> Facts:
@@ -285,28 +255,3 @@ def _may_repeat(op: Operation | None) -> bool:
             return True
         op = op.parent_op()
     return False
-
-
-def _tensors_where_required(schema: Schema, inputs: list[Fact | None]) -> list[Fact | None]:
-    def takes_only_tensors(index: int) -> bool:
-        port = schema.inputs[min(index, len(schema.inputs) - 1)]
-        return all(text.startswith("tensor") for text in schema.types.get(port.type, (port.type,)))
-
-    settled = [
-        facts.tensor(None) if f is not None and f.kind == "unknown" and takes_only_tensors(index) else f
-        for index, f in enumerate(inputs)
-    ]
-    if any(f is not None and f.kind == "unknown" for f in settled):
-        raise RankUnknown
-    return settled
-
-
-def _quoted(inputs: Sequence[Fact | None]) -> list[str]:
-    lines = [
-        f"input {index}: {f}" + (f" = {list(f.items)}" if f.items and len(f.items) <= 8 and f.value else "")
-        for index, f in enumerate(inputs)
-        if f is not None
-    ]
-    if len(lines) > _MAX_QUOTED_INPUTS:
-        lines[_MAX_QUOTED_INPUTS:] = [f"and {len(lines) - _MAX_QUOTED_INPUTS} more"]
-    return lines
