@@ -107,11 +107,32 @@ def _reduction(op: Op, layout: Layout, graph: Graph) -> Changes | None:
     )
 
 
+def _on_rows(op: Op, layout: Layout, graph: Graph) -> Changes | None:
+    """For a product with a matrix, or a normalisation of the last axis, whose leading axes are permuted."""
+    last = layout.rank - 1
+    if not layout.is_permutation or layout.axes[-1] != last or len(op.results) > 1:
+        return None
+    if op.kind == "MatMul":
+        return {} if graph.fact(op.operands[1]).rank == 2 else None
+    parameters = (graph.operand(op, index) for index in (1, 2))
+    are_rows = all(x is None or graph.fact(x).rank <= 1 for x in parameters)
+    return {} if are_rows and graph.attr(op, "axis") in (-1, last) else None
+
+
+def _cumulative(op: Op, layout: Layout, graph: Graph) -> Changes | None:
+    places = _places(graph.ints(op, "axis"), layout)
+    return None if places is None else {"axis": places[0]}
+
+
 _CHANGES: dict[str, Callable[[Op, Layout, Graph], Changes | None]] = {
     "Concat": _along_axis,
     "Split": _along_axis,
     "Softmax": _softmax,
     "LogSoftmax": _softmax,
+    "MatMul": _on_rows,
+    "LayerNormalization": _on_rows,
+    "RMSNormalization": _on_rows,
+    "CumSum": _cumulative,
     "Gather": _gather,
     "Slice": _slice,
     "Pad": _pad,

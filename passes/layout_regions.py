@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult
@@ -23,8 +24,9 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _REARRANGING = ("Transpose", *RESHAPES)
-_SUMMING = REDUCTIONS | {"Softmax", "LogSoftmax", "Resize"}
+_SUMMING = REDUCTIONS | {"Softmax", "LogSoftmax", "Resize", "MatMul"}
 _MAX_OPERATORS = 192
+_MAX_READERS = 8
 _MAX_WATCHED = 48
 _MAX_COPIED = 4096  # a shared constant of more elements is not copied
 _TYPICAL_SIZE = 32
@@ -48,6 +50,11 @@ def _moved(x: Fact, layout: Layout) -> int:
 
 def _users(x: Value) -> Iterable[Operation]:
     return dict.fromkeys(use.operation for use in x.uses)
+
+
+def _is_read_everywhere(x: Value) -> bool:
+    """Such as a mask, which would join most of a model into one region."""
+    return next(islice(x.uses, _MAX_READERS, None), None) is not None
 
 
 def _producer(x: Value) -> Op | None:
@@ -76,7 +83,8 @@ class _Region:
             self.moves[op] = move
             if forwards and move.result == self.layout and not only_as_source:
                 pending += ((user, False) for result in op.results for user in _users(result))
-            pending += ((_producer(x), not backwards) for x in op.operands[: move.carried])
+            for x in op.operands[: move.carried]:
+                pending.append((_producer(x), not backwards or _is_read_everywhere(x)))
 
     def _move(self, op: Op, only_as_source: bool) -> Move | None:
         graph, layout = self.graph, self.layout
@@ -226,8 +234,8 @@ class _Region:
 def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Value] | None:
     """transpose(f(transpose(x))) -> f(x), for any web f of operators that can work in either layout
 
-    Those are elementwise operators, reductions, Softmax, Concat, Split, Slice, Pad, Resize and quantisation.
-    Squeeze and Unsqueeze cancel in the same way.
+    Those are elementwise operators, reductions, Softmax, Concat, Split, Slice, Pad, Resize, quantisation,
+    and MatMul or layer normalisation while the last axis stays. Squeeze and Unsqueeze cancel in the same way.
     """
     return _move_neighbours(op, graph, MOVABLE)
 

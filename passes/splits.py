@@ -48,13 +48,11 @@ def apply_before_split(op: Op, graph: Graph) -> Sequence[Value] | None:
     if len(forms) > 1 or graph.dialects.meaning(first).identity is None:
         return None
     operands: list[object] = []
-    for x in first.operands:
-        known = graph.fact(x)
-        if x is not op.results[0] and known.kind != "unknown" and (known.value is None or known.shape != ()):
+    for x in (graph.operand(first, index) for index in range(len(first.operands))):
+        scalar = graph.fact(x).value if x and graph.fact(x).shape == () else None
+        if x and x is not op.results[0] and scalar is None:
             return None
-        operands.append(op.operands[0] if x is op.results[0] else known.value)
-    if graph.kind(first) != "Clip" and None in operands:
-        return None
+        operands.append(op.operands[0] if x is op.results[0] else scalar)
     _replace(readers, graph.rebuild(op, graph.rebuild(first, *operands)[0], *op.operands[1:]), graph)
     return op.results
 

@@ -88,7 +88,7 @@ def _transposed_first(reshape: Op, perm: Sequence[int], graph: Graph) -> list[in
 
 
 def _reshaped_first(x: Value, transpose: Op, reshape: Op, graph: Graph) -> tuple[Value, list[int]] | None:
-    """For reshape(transpose(y)), where `x` has the elements of y in order: `x` reshaped, and how to permute it."""
+    """For reshape(transpose(y)), where `x` has y's elements: `x` reshaped, and how to permute that."""
     have, shape = graph.fact(reshape.operands[0]).dims, graph.fact(reshape.results[0]).dims
     if not dim.product(have) == dim.product(shape) != 0:
         return None
@@ -121,7 +121,7 @@ def merge_reshapes_around_transpose(op: Op, graph: Graph) -> Value | None:
 
 @rewrite("Transpose")
 def merge_transposes_around_reshape(op: Op, graph: Graph) -> Value | None:
-    """transpose(reshape(transpose(x))) -> one Reshape and one Transpose, where regrouped axes move together"""
+    """transpose(reshape(transpose(x))) -> a Reshape and a Transpose, where regrouped axes move together"""
     reshape = graph.sole_producer(op.operands[0], *RESHAPES)
     inner = reshape and graph.sole_producer(reshape.operands[0], "Transpose")
     if reshape is None or inner is None:

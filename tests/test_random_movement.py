@@ -17,7 +17,8 @@ USUAL_SIZES = (5, 3, 2, 6)
 RUN_ERRORS = (Fail, InvalidArgument, RuntimeException)
 END = 2**63 - 1
 STEPS = """transpose transpose transpose unsqueeze unsqueeze squeeze reshape reshape unary unary binary binary
-constant slice slice split concat stack gather expand pad reduce softmax rejoin""".split()
+constant slice slice split concat stack gather expand pad reduce softmax rejoin regroup
+matmul unstack repeat""".split()
 
 
 class Builder:
@@ -152,6 +153,36 @@ class Builder:
 
     def softmax(self, x, shape, axis):
         self.add("Softmax", [x], shape, axis=axis)
+
+    def matmul(self, x, shape, axis):
+        if isinstance(size := shape[-1], int):
+            self.add(
+                "MatMul", [x, np.sin(np.arange(size * size, dtype=np.float32)).reshape(size, size)], shape
+            )
+
+    def regroup(self, x, shape, axis):
+        """Flattens, computes, and goes back to a shape that is read at run time."""
+        flat = [self.unknown() + str(side) if str in map(type, sizes) else int(np.prod(sizes))
+                for side, sizes in enumerate((shape[:axis], shape[axis:]))]  # fmt: skip
+        self.add("Flatten", [x], flat, axis=axis)
+        for step in self.random.choices([self.unary, self.constant, self.matmul, self.softmax], k=2):
+            step(list(self.shapes)[-1], flat, self.random.randint(0, 1))
+        self.nodes.append(helper.make_node("Shape", [x], [target := "shape_" + self.unknown()]))
+        self.add("Reshape", [list(self.shapes)[-1], target], shape, allowzero=1)
+
+    def unstack(self, x, shape, axis):
+        if shape[axis] in (2, 3):
+            for index in range(shape[axis]):
+                self.add("Gather", [x, index], shape[:axis] + shape[axis + 1 :], axis=axis)
+
+    def repeat(self, x, shape, axis):
+        if isinstance(shape[axis], int) and str not in map(type, shape[axis:]):
+            at = axis + self.random.randint(0, 1)
+            one, two = ([*shape[:at], size, *shape[at:]] for size in (1, 2))
+            repeats = [2] + [1] * (len(shape) - at)
+            wide = self.add("Expand", [*self.add("Unsqueeze", [x, [at]], one), repeats], two)
+            shape[axis] *= 2
+            self.add("Reshape", [*wide, [0] * axis + shape[axis:]], shape)
 
     def model(self):
         read = {name for node in self.nodes for name in node.input}

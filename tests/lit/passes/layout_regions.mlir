@@ -177,6 +177,44 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @rows_in_any_order
+// CHECK-NEXT: "onnx.LayerNormalization"(%x,
+// CHECK-NEXT: "onnx.MatMul"
+// CHECK-NEXT: "onnx.CumSum"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @rows_in_any_order(%x: tensor<?x?x2xf32> {onnx.dim_params = "0:N,1:M"}) -> tensor<?x?x2xf32> {
+    %c0 = onnx.Constant dense<[1.0, 2.0]> : tensor<2xf32>
+    %c1 = onnx.Constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+    %c2 = onnx.Constant dense<0> : tensor<i64>
+    %a = "onnx.Transpose"(%x) <{perm = [1, 0, 2]}> : (tensor<?x?x2xf32>) -> tensor<?x?x2xf32>
+    %b = "onnx.LayerNormalization"(%a, %c0) : (tensor<?x?x2xf32>, tensor<2xf32>) -> tensor<?x?x2xf32>
+    %c = "onnx.MatMul"(%b, %c1) : (tensor<?x?x2xf32>, tensor<2x2xf32>) -> tensor<?x?x2xf32>
+    %d = "onnx.CumSum"(%c, %c2) : (tensor<?x?x2xf32>, tensor<i64>) -> tensor<?x?x2xf32>
+    %y = "onnx.Transpose"(%d) <{perm = [1, 0, 2]}> : (tensor<?x?x2xf32>) -> tensor<?x?x2xf32>
+    onnx.Return %y : tensor<?x?x2xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @product_needs_the_last_axis
+// CHECK-NEXT: "onnx.Transpose"
+// CHECK-NEXT: "onnx.MatMul"
+// CHECK-NEXT: "onnx.Transpose"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @product_needs_the_last_axis(%x: tensor<?x2x3xf32> {onnx.dim_params = "0:N"}) -> tensor<?x2x3xf32> {
+    %c0 = onnx.Constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+    %a = "onnx.Transpose"(%x) <{perm = [0, 2, 1]}> : (tensor<?x2x3xf32>) -> tensor<?x3x2xf32>
+    %c = "onnx.MatMul"(%a, %c0) : (tensor<?x3x2xf32>, tensor<2x2xf32>) -> tensor<?x3x2xf32>
+    %y = "onnx.Transpose"(%c) <{perm = [0, 2, 1]}> : (tensor<?x3x2xf32>) -> tensor<?x2x3xf32>
+    onnx.Return %y : tensor<?x2x3xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @softmax_moves_to_it
 // CHECK-NEXT: "onnx.Softmax"(%x)
 // CHECK-NEXT: onnx.Return

@@ -27,6 +27,24 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @size_from_data
+// CHECK-NEXT: "onnx.ConstantOfShape"
+// CHECK-NEXT: "onnx.Concat"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @size_from_data(%x: tensor<1xi64>) -> tensor<?xf32> {
+    %c0 = onnx.Constant dense<2> : tensor<1xi64>
+    %f = "onnx.ConstantOfShape"(%x) : (tensor<1xi64>) -> tensor<?xf32>
+    %s = "onnx.Shape"(%f) : (tensor<?xf32>) -> tensor<1xi64>
+    %d = "onnx.Mul"(%s, %c0) : (tensor<1xi64>, tensor<1xi64>) -> tensor<1xi64>
+    %c = "onnx.Concat"(%f, %f) <{axis = 0 : si64}> : (tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+    %y = "onnx.Reshape"(%c, %d) : (tensor<?xf32>, tensor<1xi64>) -> tensor<?xf32>
+    onnx.Return %y : tensor<?xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @axes_as_attributes
 // CHECK-NEXT: "onnx.Unsqueeze"(%x)
 // CHECK-NEXT: onnx.Return
@@ -35,6 +53,21 @@ builtin.module attributes {onnx.opsets = {"" = 11 : si64}} {
     %a = "onnx.Squeeze"(%x) <{axes = [1]}> : (tensor<?x1x?xf32>) -> tensor<?x?xf32>
     %y = "onnx.Unsqueeze"(%a) <{axes = [1, 2]}> : (tensor<?x?xf32>) -> tensor<?x1x1x?xf32>
     onnx.Return %y : tensor<?x1x1x?xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @product_of_a_shape_is_the_size
+// CHECK-NEXT: "onnx.Concat"
+// CHECK-NEXT: "onnx.Size"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @product_of_a_shape_is_the_size(%x: tensor<?x4xf32> {onnx.dim_params = "0:N"}, %z: tensor<?x4xf32> {onnx.dim_params = "0:M"}) -> tensor<i64> {
+    %c = "onnx.Concat"(%x, %z) <{axis = 0 : si64}> : (tensor<?x4xf32>, tensor<?x4xf32>) -> tensor<?x4xf32>
+    %s = "onnx.Shape"(%c) : (tensor<?x4xf32>) -> tensor<2xi64>
+    %y = "onnx.ReduceProd"(%s) <{keepdims = 0 : si64}> : (tensor<2xi64>) -> tensor<i64>
+    onnx.Return %y : tensor<i64>
   }
 }
 
