@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..driver.rules import RuleSet
 from ..ops.checks import broadcast_shapes
 from ..values.dim import Dim
 from ..values.fact import all_ints
 from ..values.tensor import Tensor
-from .elementwise import BROADCASTING, broadcasts
+from .elementwise import BROADCASTING, UNARY, broadcasts
 from .graph import Graph, Op, Value
 from .shaping import inserted_ones, keeps_shape, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
+
+_MAX_SHRUNK = 16
 
 
 def constant_expansion(have: tuple[Dim, ...], wanted: tuple[Dim, ...]) -> list[int] | None:
@@ -71,10 +75,13 @@ def merge_tiles(op: Op, graph: Graph) -> Value | None:
 
 
 def _unexpanded(op: Op, graph: Graph) -> Value | Tensor | None:
-    """What `op` only repeats along axes of size 1."""
+    """What `op` only repeats along axes of size 1, or the one value that its range allows."""
     if op.kind == "ConstantOfShape":
         fill = graph.attr(op, "value")
         return Tensor.of(0.0, graph.fact(op.results[0]).dtype) if fill is None else fill.reshaped(())
+    if op.kind in BROADCASTING:
+        only, dtype = graph.scalar(op.results[0]), graph.fact(op.results[0]).dtype
+        return None if only is None else Tensor.of(only, dtype)
     x = op.operands[0]
     if op.kind == "Tile":
         pairs = zip(graph.fact(x).dims, graph.fact(op.results[0]).dims)
@@ -95,3 +102,56 @@ def leave_expand_to_broadcasting(op: Op, graph: Graph) -> Value | None:
         if broadcast_shapes(own, *shapes) == graph.fact(op.results[0]).dims:
             return graph.rebuild(op, *(x if other is value else other for other in op.operands))[0]
     return None
+
+
+def _readers_until_broadcast(
+    value: Value, shape: tuple[Dim, ...], graph: Graph
+) -> list[tuple[Op, bool]] | None:
+    """The elementwise operators after `value`, in order, and whether each would shrink if it had `shape`.
+
+    None unless every path meets an operand that brings the sizes back.
+    """
+    shrunk, readers, pending = {value: shape}, [], set(graph.users(value))
+    while pending:
+        user = min(pending, key=graph.worklist.positions.__getitem__)
+        pending.remove(user)
+        op = graph.producer(user.results[0]) if user.results and user.parent is graph.current.parent else None
+        if op is None or not (op.kind in UNARY or broadcasts(op, graph)) or len(shrunk) > _MAX_SHRUNK:
+            return None
+        operands = op.operands[:1] if op.kind in UNARY else op.operands
+        shape = broadcast_shapes(*(shrunk[x] if x in shrunk else graph.fact(x).dims for x in operands))
+        shrinks = shape != graph.fact(op.results[0]).dims
+        readers.append((op, shrinks))
+        if shrinks:
+            shrunk[op.results[0]] = shape
+            pending.update(graph.users(op.results[0]))
+    return readers
+
+
+@rewrite(
+    "Expand",
+    "Tile",
+    "ConstantOfShape",
+    "Equal",
+    "Greater",
+    "GreaterOrEqual",
+    "Less",
+    "LessOrEqual",
+    late=True,
+)
+def leave_expand_to_later_broadcasting(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """g(f(expand(x)), y) -> g(f(x), y), for elementwise f and g, where y brings the sizes"""
+    x = _unexpanded(op, graph)
+    shape = () if x is None or isinstance(x, Tensor) else graph.fact(x).dims
+    readers = None if x is None else _readers_until_broadcast(op.results[0], shape, graph)
+    if x is None or not readers:
+        return None
+    made = {op.results[0]: graph.constant(x) if isinstance(x, Tensor) else x}
+    for reader, _ in readers:
+        with graph.before(reader):
+            made[reader.results[0]] = graph.rebuild(reader, *(made.get(v, v) for v in reader.operands))[0]
+    for reader, shrinks in reversed(readers):
+        if not shrinks:
+            graph.replace(reader.results[0], made[reader.results[0]])
+            graph.erase(reader)
+    return op.results

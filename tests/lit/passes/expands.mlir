@@ -129,6 +129,71 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @attention_mask
+// CHECK-NEXT: "onnx.Sub"{{.*}}%m)
+// CHECK-NEXT: "onnx.Greater"
+// CHECK-NEXT: "onnx.Where"
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @attention_mask(%m: tensor<?x1xf32> {onnx.dim_params = "0:N"}, %z: tensor<?x?xf32> {onnx.dim_params = "0:N,1:M"}) -> tensor<?x?xf32> {
+    %c0 = onnx.Constant dense<1.0> : tensor<f32>
+    %c1 = onnx.Constant dense<0.0> : tensor<f32>
+    %c2 = onnx.Constant dense<-9.0> : tensor<f32>
+    %s = "onnx.Shape"(%z) : (tensor<?x?xf32>) -> tensor<2xi64>
+    %a = "onnx.Expand"(%m, %s) : (tensor<?x1xf32>, tensor<2xi64>) -> tensor<?x?xf32>
+    %b = "onnx.Sub"(%c0, %a) : (tensor<f32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+    %c = "onnx.Greater"(%b, %c1) : (tensor<?x?xf32>, tensor<f32>) -> tensor<?x?xi1>
+    %d = "onnx.Where"(%c, %c2, %b) : (tensor<?x?xi1>, tensor<f32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+    %y = "onnx.Add"(%z, %d) : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+    onnx.Return %y : tensor<?x?xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @always_true_mask
+// CHECK-NEXT: "onnx.Where"(%m,
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @always_true_mask(%m: tensor<?x1xi1> {onnx.dim_params = "0:N"}, %z: tensor<?x?xf32> {onnx.dim_params = "0:N,1:M"}) -> tensor<?x?xf32> {
+    %c0 = onnx.Constant dense<0> : tensor<i64>
+    %c1 = onnx.Constant dense<1> : tensor<i64>
+    %c2 = onnx.Constant dense<0.0> : tensor<f32>
+    %c3 = onnx.Constant dense<-9.0> : tensor<f32>
+    %n = "onnx.Shape"(%z) <{start = 1 : si64}> : (tensor<?x?xf32>) -> tensor<1xi64>
+    %k = "onnx.Squeeze"(%n) : (tensor<1xi64>) -> tensor<i64>
+    %r = "onnx.Range"(%c0, %k, %c1) : (tensor<i64>, tensor<i64>, tensor<i64>) -> tensor<?xi64>
+    %t = "onnx.GreaterOrEqual"(%r, %c0) : (tensor<?xi64>, tensor<i64>) -> tensor<?xi1>
+    %a = "onnx.And"(%t, %m) : (tensor<?xi1>, tensor<?x1xi1>) -> tensor<?x?xi1>
+    %b = "onnx.Where"(%a, %c2, %c3) : (tensor<?x?xi1>, tensor<f32>, tensor<f32>) -> tensor<?x?xf32>
+    %y = "onnx.Add"(%z, %b) : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+    onnx.Return %y : tensor<?x?xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @mask_is_returned_whole
+// CHECK-NEXT: "onnx.Shape"
+// CHECK-NEXT: "onnx.Expand"
+// CHECK-NEXT: "onnx.Sub"
+// CHECK-NEXT: "onnx.Add"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @mask_is_returned_whole(%m: tensor<?x1xf32> {onnx.dim_params = "0:N"}, %z: tensor<?x?xf32> {onnx.dim_params = "0:N,1:M"}) -> (tensor<?x?xf32>, tensor<?x?xf32>) {
+    %c0 = onnx.Constant dense<1.0> : tensor<f32>
+    %s = "onnx.Shape"(%z) : (tensor<?x?xf32>) -> tensor<2xi64>
+    %a = "onnx.Expand"(%m, %s) : (tensor<?x1xf32>, tensor<2xi64>) -> tensor<?x?xf32>
+    %y1 = "onnx.Sub"(%c0, %a) : (tensor<f32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+    %y2 = "onnx.Add"(%z, %y1) : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+    onnx.Return %y1, %y2 : tensor<?x?xf32>, tensor<?x?xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @reader_lacks_the_size
 // CHECK-NEXT: "onnx.Expand"
 // CHECK-NEXT: "onnx.Sub"
