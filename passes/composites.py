@@ -6,8 +6,10 @@ import math
 from collections.abc import Sequence
 from functools import partial, reduce
 
+import numpy as np
+
 from ..driver.rules import RuleSet
-from ..values.dtypes import F32
+from ..values.dtypes import BF16, F16, F32, F64
 from ..values.tensor import Tensor
 from .graph import Graph, Op, Value
 from .options import CANONICALIZATION, DECOMPOSITION, RECOMPOSITION
@@ -26,43 +28,50 @@ def _reduced(kind: str, x: Value, like: Op, graph: Graph, keepdims: int | None =
     )
 
 
+def _widened(x: Value, graph: Graph) -> Value:
+    """In 16 bits, a square or a sum overflows long before its root or its logarithm does."""
+    return graph.emit("Cast", x, to=F32) if graph.fact(x).dtype in (F16, BF16) else x
+
+
+def _like(result: Value, x: Value, graph: Graph) -> Value:
+    dtype = graph.fact(x).dtype
+    return graph.emit("Cast", result, to=dtype) if dtype in (F16, BF16) else result
+
+
 @decomposition("ReduceL1", "ReduceL2", "ReduceSumSquare", unless=RECOMPOSITION)
 def decompose_norm(op: Op, graph: Graph) -> Value:
     """l1(x) -> sum(abs(x)); sum_square(x) -> sum(x * x); l2(x) -> sqrt(sum(x * x))"""
-    x = op.operands[0]
+    x = _widened(op.operands[0], graph) if op.kind == "ReduceL2" else op.operands[0]
     terms = graph.emit("Abs", x) if op.kind == "ReduceL1" else graph.emit("Mul", x, x)
     total = _reduced("ReduceSum", terms, op, graph)
-    return graph.emit("Sqrt", total) if op.kind == "ReduceL2" else total
+    return _like(graph.emit("Sqrt", total), op.operands[0], graph) if op.kind == "ReduceL2" else total
 
 
 @decomposition("ReduceLogSum")
 def decompose_log_sum(op: Op, graph: Graph) -> Value:
     """log_sum(x) -> log(sum(x))"""
-    return graph.emit("Log", _reduced("ReduceSum", op.operands[0], op, graph))
+    x = op.operands[0]
+    return _like(graph.emit("Log", _reduced("ReduceSum", _widened(x, graph), op, graph)), x, graph)
 
 
 @decomposition("ReduceLogSumExp")
-def decompose_log_sum_exp(op: Op, graph: Graph) -> Value:
-    """log_sum_exp(x) -> log(sum(exp(x - m))) + m with m = max(x), which is NaN where m is infinite"""
-    x = op.operands[0]
-    peak = _reduced("ReduceMax", x, op, graph, keepdims=1)
+def decompose_log_sum_exp(op: Op, graph: Graph) -> Value | None:
+    """log_sum_exp(x) -> log(sum(exp(x - m))) + m, where m is the finite number nearest to max(x)"""
+    x = _widened(op.operands[0], graph)
+    dtype = graph.fact(x).dtype
+    if dtype is not F32 and not (dtype is F64 and graph.supports("Clip", 12)):
+        return None
+    largest = float(np.finfo(np.float32 if dtype is F32 else np.float64).max)
+    peak = graph.emit("Clip", _reduced("ReduceMax", x, op, graph, keepdims=1), -largest, largest)
     total = _reduced("ReduceSum", graph.emit("Exp", graph.emit("Sub", x, peak)), op, graph)
     if not graph.attr(op, "keepdims"):
         peak = _reduced("ReduceMax", peak, op, graph)  # unlike Squeeze, it reads empty axes as `op` does
-    return graph.emit("Add", graph.emit("Log", total), peak)
-
-
-@decomposition("LogSoftmax")
-def decompose_log_softmax(op: Op, graph: Graph) -> Value | None:
-    """log_softmax(x) -> log(softmax(x)), which is -inf where the probability underflows"""
-    if op.pinned_version is not None:
-        return None
-    return graph.emit("Log", graph.emit("Softmax", op.operands[0], axis=graph.attr(op, "axis")))
+    return _like(graph.emit("Add", graph.emit("Log", total), peak), op.operands[0], graph)
 
 
 @decomposition("HardSwish", "Mish", "Swish", unless=RECOMPOSITION)
 def decompose_gated_activation(op: Op, graph: Graph) -> Value:
-    """hard_swish(x) -> x * hard_sigmoid(x); mish(x) -> x * tanh(softplus(x)); swish(x) -> x * sigmoid(a * x)"""
+    """hard_swish(x) -> x * hard_sigmoid(x), and likewise Mish and Swish"""
     x = op.operands[0]
     if op.kind == "HardSwish":
         gate = graph.emit("HardSigmoid", x, alpha=1 / 6, beta=0.5)

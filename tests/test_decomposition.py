@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 import onnx.parser
 import pytest
-
 import xonnx
+from operator_harness import as_value, assert_same
+from test_operator_cases import cases_by_kind
 from xonnx.driver.report import Report
 from xonnx.formats.mlir import parse_module, print_module
 from xonnx.formats.onnx_reader import read_model
+from xonnx.passes.catalog import built_in_rules
 from xonnx.passes.options import Options
 from xonnx.passes.pipeline import DecomposePass, HybridTransformPass
 
@@ -111,3 +113,36 @@ def test_each_switch_turns_off_its_family_alone(off):
     HybridTransformPass(*(switch != off for switch in SWITCHES)).run(module, Options())
     text = print_module(module)
     assert [switch for switch, trace in TRACES.items() if trace in text] == [off] * (off is not None)
+
+
+def test_the_operator_cases_of_onnx():
+    """Those of each operator that a decomposition applies to, with the results that onnx expects."""
+    kinds = {kind for rule in built_in_rules() if rule.family == "decomposition" for kind in rule.kinds}
+    changed = set()
+    for kind in sorted(kinds):
+        for case in cases_by_kind().get(kind, ()):
+            module = read_model(case.model)
+            DecomposePass().run(module, Options())
+            if f"onnx.{kind}" in {op.name for op in module.walk()}:
+                continue
+            changed.add(kind)
+            given, expected = ([as_value(value) for value in values] for values in case.data_sets[0])
+            for got, want in zip(xonnx.compile(module, optimize=False)(*given), expected, strict=True):
+                slack = 2e-2 if getattr(want, "itemsize", 4) == 2 else 1e-5
+                assert_same(got, want, max(case.rtol, slack), max(case.atol, slack))
+    assert changed >= {
+        "Attention",
+        "ConvTranspose",
+        "Einsum",
+        "GroupNormalization",
+        "SoftmaxCrossEntropyLoss",
+    }
+
+
+def test_log_sum_exp_of_infinities():
+    program = decomposed(
+        "(float[4,2] x) => (float[4] y) <int64[1] a = {1}> { y = ReduceLogSumExp<keepdims=0>(x, a) }",
+        "ReduceLogSumExp",
+    )
+    x = np.array([[-np.inf, -np.inf], [np.inf, 0], [-np.inf, 900], [np.nan, 0]], np.float32)
+    np.testing.assert_array_equal(program(x)[0], [-np.inf, np.inf, 900, np.nan])

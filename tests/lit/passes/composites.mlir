@@ -99,12 +99,12 @@ func.func @log_sum_exp_of_integers_stays(%x: tensor<2xi32>) -> tensor<1xi32> {
 
 // -----
 
-// CHECK-LABEL: @log_softmax
-// CHECK: "onnx.Softmax"
-// CHECK: "onnx.Log"
+// The logarithm of Softmax is -inf where a probability underflows.
+// CHECK-LABEL: @log_softmax_stays
+// CHECK: "onnx.LogSoftmax"
 // CHECK: onnx.Return
 builtin.module attributes {onnx.opsets = {"" = 11 : si64}} {
-  func.func @log_softmax(%x: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
+  func.func @log_softmax_stays(%x: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
     %y = "onnx.LogSoftmax"(%x) : (tensor<2x3x4xf32>) -> tensor<2x3x4xf32>
     onnx.Return %y : tensor<2x3x4xf32>
   }
@@ -282,8 +282,7 @@ func.func @unknown_part_stays(%x: tensor<3x5xf32>, %i: tensor<i64>) -> tensor<1x
 // -----
 
 // CHECK-LABEL: @cross_entropy
-// CHECK: "onnx.Softmax"
-// CHECK: "onnx.Log"
+// CHECK: "onnx.LogSoftmax"
 // CHECK: "onnx.GatherElements"
 // CHECK: "onnx.ReduceMean"
 // CHECK: onnx.Return
@@ -296,7 +295,7 @@ func.func @cross_entropy(%x: tensor<3x4xf32>) -> (tensor<f32>, tensor<3x4xf32>) 
 // -----
 
 // CHECK-LABEL: @weighted_cross_entropy
-// CHECK: "onnx.Softmax"
+// CHECK: "onnx.LogSoftmax"
 // CHECK: "onnx.GatherElements"
 // CHECK: "onnx.Gather"
 // CHECK: "onnx.Div"
