@@ -9,7 +9,7 @@ from importlib import import_module
 from ..driver.greedy import FOLD, MERGE
 from ..driver.rules import Rule, RuleSet
 from ..values.errors import InputError
-from .options import DECOMPOSITION, EXPORT, OPTIMIZE, Options
+from .options import DECOMPOSITION, EAGER, EXPORT, OPTIMIZE, Options
 
 # Each module has a `RULES`. Rules for one operator are tried in this order, then as they are defined.
 MODULES = (
@@ -35,6 +35,7 @@ MODULES = (
     "lanes",
     "scatters",
     "branches",
+    "known_operands",
     "unrolling",
     "loops",
     "calls",
@@ -51,6 +52,7 @@ MODULES = (
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.
 MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
     EXPORT: ("versions", "export_forms", "detection_export"),
+    EAGER: ("eager",),
     DECOMPOSITION: ("composites", "layers", "einsum", "attention", "versions"),
 }
 

@@ -20,6 +20,7 @@ RECOMPOSITION = "recomposition"
 INLINING = "inlining"
 DETECTION = "detection"
 EXPORT = "export"
+EAGER = "eager"  # goes with canonicalization, except in -O
 
 OPTIMIZE = frozenset(
     {SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, RECOMPOSITION, INLINING, DETECTION}

@@ -12,6 +12,7 @@ from .options import (
     CANONICALIZATION,
     CONSTANT_PROPAGATION,
     DECOMPOSITION,
+    EAGER,
     INLINING,
     OPTIMIZE,
     RECOMPOSITION,
@@ -66,6 +67,7 @@ class HybridTransformPass(OnnxPass):
         switches = {
             SHAPE_INFERENCE: self.shape_inference,
             CANONICALIZATION: self.canonicalization,
+            EAGER: self.canonicalization,
             CONSTANT_PROPAGATION: self.constant_propagation,
             DECOMPOSITION: self.decomposition,
             RECOMPOSITION: self.recomposition,
@@ -94,7 +96,7 @@ class CanonicalizePass(OnnxPass):
     """Simplify, fold, merge twins and remove dead code."""
 
     name, flag = "onnx-canonicalize", "canonicalize"
-    families = frozenset({CANONICALIZATION, CONSTANT_PROPAGATION})
+    families = frozenset({CANONICALIZATION, CONSTANT_PROPAGATION, EAGER})
 
 
 class ConstantPropagationPass(OnnxPass):
