@@ -106,9 +106,11 @@ def mean_of(*operands: Array) -> Array:
 
 
 @shape_rule("Mod")
-def mod_shape(a: Fact, b: Fact, *, fmod: int = 0) -> Fact:
+def mod_shape(a: Fact, b: Fact, *, fmod: int = 0, version: int = 13) -> Fact:
     check_choice("fmod", fmod, (0, 1))
     dtype = a.dtype or b.dtype
+    if not fmod and version < 28 and dtype is not None and dtype.is_float:
+        raise InvalidModelError("before opset 28, fmod must be 1 for floats")
     if fmod:
         return elementwise(dtype, (a, b), integer.truncated_remainder, integer.truncated_remainder_bounds)
     return elementwise(dtype, (a, b), integer.floored_remainder, integer.floored_remainder_bounds)

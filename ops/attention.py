@@ -178,6 +178,10 @@ def rotary_embedding_shape(
         )
     for name, cache in (("cos_cache", cos), ("sin_cache", sin)):
         check_rank(name, cache, 3 if positions is None else 2)
+        if cache.shape is not None and dim.less(cache.shape[-1], (rotary_embedding_dim or width) // 2):
+            raise InvalidModelError(
+                f"{name} has fewer angles than half the {rotary_embedding_dim or width} rotated"
+            )
     return x.bare()
 
 

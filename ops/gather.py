@@ -10,8 +10,8 @@ import numpy as np
 from ..values import dim
 from ..values.dim import Dim
 from ..values.errors import InvalidModelError
-from ..values.fact import Fact
-from ..values.tensor import Array
+from ..values.fact import Fact, constant
+from ..values.tensor import Array, Tensor
 from .catalog import kernel, shape_rule
 from .checks import normalize_axis, replaced, same_size
 from .contents import moved
@@ -108,6 +108,9 @@ def gather_nd_shape(x: Fact, indices: Fact, *, batch_dims: int = 0) -> Fact:
             same_size(ours, theirs, "the batch sizes")
     if not isinstance(depth, int):
         return x.rearranged(None)
+    if indices.value is not None and indices.items:
+        for column, size in zip(np.moveaxis(indices.value.array, -1, 0), x.dims[batch_dims:]):
+            check_indices(constant(Tensor.of(np.array(column))), size)
     return x.rearranged((*indices.dims[:-1], *x.dims[batch_dims + depth :]))
 
 

@@ -103,7 +103,7 @@ def class_encoder_shape(x: Fact) -> Fact:
 def one_hot_encoder_shape(
     x: Fact, *, cats_int64s: Sequence[int] = (), cats_strings: Sequence[str] = ()
 ) -> Fact:
-    if bool(cats_int64s) == bool(cats_strings) or (x.dtype is STRING and not cats_strings):
+    if bool(cats_int64s) == bool(cats_strings) or (x.dtype and (x.dtype is STRING) != bool(cats_strings)):
         raise InvalidModelError("give cats_strings for strings, or cats_int64s for numbers")
     return tensor(F32, (*x.dims, len(cats_int64s or cats_strings)))
 

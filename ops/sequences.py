@@ -125,6 +125,8 @@ def _check_chunk(chunk: Dim) -> None:
 def split_to_sequence_shape(x: Fact, split: Fact | None = None, *, axis: int = 0, keepdims: int = 1) -> Fact:
     if split is not None:
         check_rank("split", split, 0, 1)
+    else:
+        check_choice("keepdims", keepdims, (0, 1))
     if x.shape is None:
         return sequence(x.dtype, None, dim.fresh())
     axis = normalize_axis(axis, x.rank)

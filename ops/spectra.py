@@ -12,7 +12,7 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .catalog import kernel, shape_rule
-from .checks import as_size, check_rank, normalize_axis, replaced, scalar_item
+from .checks import as_size, check_choice, check_rank, normalize_axis, replaced, scalar_item
 from .precision import like, widened
 
 __all__: list[str] = []
@@ -54,6 +54,8 @@ def dft_shape(
 ) -> Fact:
     if x.rank < 2:
         raise InvalidModelError(f"the input must have rank 2 or more, not {x.rank}")
+    if isinstance(x.dims[-1], int):
+        check_choice("the size of the last axis", x.dims[-1], (1, 2))
     to_real, chosen = bool(inverse and onesided), -2 if axis is None else scalar_item(axis, "axis")
     parts = 1 if to_real else 2
     if not isinstance(chosen, int):
