@@ -19,9 +19,9 @@ from ..driver.rules import RuleSet
 from ..ops import schemas
 from ..ops.schemas import Schema
 from ..values.errors import InputError, UnsupportedError
-from . import versions
+from . import export_forms, versions
 from .graph import Graph
-from .options import EXPORT, INLINING, Options
+from .options import EXPORT, INLINING, SHAPE_INFERENCE, Options
 from .text_forms import TEXT_OPSET, schema_for_export, settle_text
 from .transform import transform
 
@@ -41,9 +41,12 @@ def upgrade_opset(module: ModuleOp, version: int, options: Options | None = None
         raise UnsupportedError(
             f"the model has opset {present}, but upgrades start at {versions.OLDEST_OPSET}"
         )
-    options = options or Options()
-    if adopt_opsets(module, needed | {"": version}, options):
-        rules = RuleSet(rule for rule in versions.RULES if rule.family == EXPORT)
+    options, is_text = options or Options(), stated_opsets(module) is None
+    rules = RuleSet(rule for rule in versions.RULES if rule.family == EXPORT)
+    has_work = adopt_opsets(module, needed | {"": version}, options)
+    if is_text:  # with an opset it will be written as it is, so it needs now what export would give it
+        transform(module, lowering_options(options, EXPORT, SHAPE_INFERENCE), rules + export_forms.RULES)
+    elif has_work:
         transform(module, lowering_options(options, EXPORT), rules)
 
 

@@ -11,6 +11,7 @@ from xonnx.formats.onnx_writer import write_model
 from xonnx.passes.export import exportable
 from xonnx.passes.options import INLINING, SHAPE_INFERENCE, Options
 from xonnx.passes.transform import transform
+from xonnx.passes.upgrade import upgrade_opset
 from xonnx.runtime.program import Program
 
 CASES = {
@@ -95,6 +96,15 @@ def test_the_model_computes_what_the_text_does(name):
     for result in results:
         for want, got in zip(outputs, result, strict=True):
             np.testing.assert_allclose(got, want, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_chosen_opset_gives_the_same_results(name):
+    module = module_of(CASES[name])
+    _, outputs = run(exported(module))
+    upgrade_opset(module, 23)
+    for want, got in zip(outputs, run(exported(module))[1], strict=True):
+        np.testing.assert_allclose(got, want, atol=1e-6, strict=True)
 
 
 def test_broadcasting_from_an_axis():
