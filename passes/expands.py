@@ -146,7 +146,7 @@ def leave_expand_to_later_broadcasting(op: Op, graph: Graph) -> Sequence[Value] 
     readers = None if x is None else _readers_until_broadcast(op.results[0], shape, graph)
     if x is None or not readers:
         return None
-    made = {op.results[0]: graph.constant(x) if isinstance(x, Tensor) else x}
+    made: dict[Value, Value] = {op.results[0]: graph.constant(x) if isinstance(x, Tensor) else x}
     for reader, _ in readers:
         with graph.before(reader):
             made[reader.results[0]] = graph.rebuild(reader, *(made.get(v, v) for v in reader.operands))[0]

@@ -14,14 +14,14 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _MAX_PLANNED_ITEMS = 16
-_ARITHMETIC = """Abs Add Cast Clip Concat ConstantOfShape Div Expand Flatten Gather Max Min Mod Mul Neg Pad ReduceMax
-ReduceMin ReduceProd ReduceSum Reshape ScatterElements ScatterND Shape Size Slice Squeeze Sub Tile Transpose
-Unsqueeze Where""".split()
+_ARITHMETIC = """Abs Add Cast Clip Concat ConstantOfShape Div Expand Flatten Gather Max Min Mod Mul Neg
+Pad ReduceMax ReduceMin ReduceProd ReduceSum Reshape ScatterElements ScatterND Shape Size Slice Squeeze Sub
+Tile Transpose Unsqueeze Where""".split()
 
 
 @rewrite("Reshape")
 def make_reshape_target_constant(op: Op, graph: Graph) -> Value | None:
-    """reshape(x, computed target) -> reshape(x, constant), with 0 for a size that stays and -1 for the rest"""
+    """reshape(x, computed target) -> reshape(x, constant), with 0 for a size that stays, -1 for the rest"""
     x, target = op.operands[0], graph.fact(op.operands[1])
     if target.value is not None:
         return None

@@ -93,10 +93,10 @@ def _reshaped_first(x: Value, transpose: Op, reshape: Op, graph: Graph) -> tuple
     if not dim.product(have) == dim.product(shape) != 0:
         return None
     back = _same_order(shape, have, _inverse(permutation_of(transpose, graph)))
-    first = back and reshaped(
-        graph, x, [shape[axis] for axis in back], _permuted_target(reshape, back, graph)
-    )
-    return (first, _inverse(back)) if back and first else None
+    if not back:
+        return None
+    first = reshaped(graph, x, [shape[axis] for axis in back], _permuted_target(reshape, back, graph))
+    return first and (first, _inverse(back))
 
 
 def _permuted_target(reshape: Op, perm: Sequence[int], graph: Graph) -> Fact | None:
