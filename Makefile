@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint test-wheel docs bytecode clean
+.PHONY: demo test lint test-wheel test-big-endian docs bytecode clean
 
 demo: .venv/.runtime bytecode
 	$(BIN)/python examples/demo.py
@@ -20,6 +20,9 @@ lint: .venv/.dev
 
 test-wheel: .venv/.dev
 	$(BIN)/python tests/check_wheel.py
+
+test-big-endian: .venv/.dev bytecode
+	$(BIN)/python tests/big_endian.py $(if $(QUICK),--quick)
 
 docs: .venv/.runtime
 	$(BIN)/python docs/generate.py
