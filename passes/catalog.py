@@ -46,7 +46,9 @@ MODULES = (
     "reduction_patterns",
     "products",
     "convolutions",
+    "recurrent",
     "scales",
+    "detection",
 )  # fmt: skip
 
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.

@@ -48,6 +48,7 @@ class Graph(Rewriter):
     ) -> None:
         super().__init__(root, table, report, fold_limit)
         self.options = options
+        self.memos: dict[str, Any] = {}  # what rules keep between visits, by module
         self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
 
     # Reading

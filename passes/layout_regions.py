@@ -250,15 +250,21 @@ def _move_neighbours(op: Op, graph: Graph, kinds: frozenset[str]) -> Sequence[Va
     made = layout_made_by(op, graph)
     if made is None or graph.fact(op.results[0]).items is not None:
         return None
+    # A large region has many borders, and is the same from each of them until something is rewritten.
+    failed = graph.memos.setdefault(__name__, {})
     readers, source = graph.users(op.results[0]), [graph.producer(op.operands[0])]
     for layout, seeds, is_ahead in ((made.inverse, readers, True), (made, source, False)):
         tried: set[Op] = set()
         for both_ways in (False, True):
+            if both_ways and all(failed.get((layout, seed)) == graph.report.rewrites for seed in seeds):
+                break
             region = _Region(graph, layout, kinds)
             region.grow(seeds, forwards=is_ahead or both_ways, backwards=not is_ahead or both_ways)
             if region.moves.keys() != tried and region.rewrite_if_smaller():
                 return op.results
             region.watch()
+            if both_ways and len(region.moves) > _MAX_WATCHED:
+                failed.update({(layout, member): graph.report.rewrites for member in region.moves})
             if not (tried := set(region.moves)):
                 break
     return None

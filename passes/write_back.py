@@ -18,6 +18,7 @@ from ..values.fact import VARYING, Fact
 from ..values.polynomial import render
 from .declared import meet
 from .graph import Graph
+from .residual_labels import respell, undeclared_residuals
 
 _LONGEST_FORMULA = 120
 
@@ -28,6 +29,7 @@ class TypeWriter:
     def __init__(self, graph: Graph, *, refines: bool, annotates: bool) -> None:
         self.graph, self.refines = graph, refines
         self.annotates = annotates or Opsets.around(graph.root).versions is not None
+        self._respells = refines and self.annotates and not annotates
         self._pinned = {
             op: op.operand_types
             for op in graph.worklist.positions
@@ -42,6 +44,7 @@ class TypeWriter:
         if isinstance(root, FuncOp):
             for notes in (*functions.argument_notes(root), *functions.result_notes(root)):
                 self._taken.update(functions.dim_names(notes).values())
+        residuals = undeclared_residuals(operations, graph) if self._respells else []
         for op in operations:
             owner = graph.dialects.owner(op)
             if owner is None or type(op) is ConstantOp:
@@ -57,6 +60,8 @@ class TypeWriter:
                     arg for region in op.regions for block in region.blocks for arg in block.args
                 ):
                     argument._type = owner.type_of(graph.table.get(argument), argument._type)
+        for producer in residuals:
+            respell(producer)
         if isinstance(root, FuncOp) and any(
             isinstance(op, OnnxOp) or graph.dialects.owner(op) is not graph.onnx for op in operations
         ):

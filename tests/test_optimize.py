@@ -222,3 +222,12 @@ print(*sorted({"onnx", "ml_dtypes", "networkx", "numba", "onnxruntime"} & set(sy
         [sys.executable, "-P", "-c", script, saved(tmp_path, SHAPE_CHAIN)], capture_output=True, text=True
     )
     assert (done.stdout, done.stderr) == ("\n", "")
+
+
+def test_a_residual_sum_is_not_newly_declared_fusable():
+    text = """(float[b, t, 4] x, float[4] g) => (float[b, t, 4] y) %s {
+        skip = Exp(x) branch = Sin(skip) total = Add(skip, branch) y = LayerNormalization(total, g) }"""
+    for declared, label in (("", "(t)"), ("<float[b, t, 4] skip, float[b, t, 4] branch>", "t")):
+        result = xonnx.optimize(model(text % declared))
+        assert [sizes(info)[1] for info in result.graph.value_info] == ["t", label, "t"]
+        assert xonnx.optimize(result) == result
