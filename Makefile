@@ -16,7 +16,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
-	cd tests && ../$(BIN)/lint-imports --no-cache --config ../pyproject.toml
+	cd tests && ../$(BIN)/lint-imports --no-logo --no-cache ../pyproject.toml
 
 test-wheel: .venv/.dev
 	$(BIN)/python tests/check_wheel.py

@@ -68,7 +68,7 @@ def run_model(path: str, feed: dict[str, Any] | None) -> list[Any]:
                 _stop()
     if isinstance(reply, str):
         raise Refused(reply)
-    return reply
+    return reply or []
 
 
 @atexit.register

@@ -58,7 +58,7 @@ class XonnxBackend(Backend):
         ports = [[onnx.ValueInfoProto(name=name) for name in side if name] for side in (feed, node.output)]
         version = kwargs.get("opset_version", 1 if node.domain else onnx.defs.onnx_opset_version())
         model = onnx.helper.make_model(
-            onnx.helper.make_graph([node], "node", *ports),
+            onnx.helper.make_graph([node], "node", ports[0], ports[1]),
             opset_imports=[onnx.helper.make_opsetid(node.domain, version)],
         )
         return cls.prepare(model, device, **kwargs).run(feed)

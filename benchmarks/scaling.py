@@ -15,7 +15,8 @@ def build(path, nodes):
     import onnx.parser
 
     stages = "\n".join(
-        f"""s{n} = Shape(x{n}) b{n} = Gather(s{n}, first) w{n} = Gather(s{n}, last) t{n} = Concat<axis=0>(b{n}, w{n}, rest)
+        f"""s{n} = Shape(x{n}) b{n} = Gather(s{n}, first) w{n} = Gather(s{n}, last)
+        t{n} = Concat<axis=0>(b{n}, w{n}, rest)
         r{n} = Reshape(x{n}, t{n}) m{n} = Softmax(r{n}) i{n} = Identity(m{n}) x{n + 1} = Add(i{n}, bias)"""
         for n in range(nodes // STAGE_NODES)
     )

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr, UnknownLoc
 from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue, SSAValues, Use
@@ -172,6 +172,13 @@ class _CustomSyntax(OnnxOp):
         print_operation(self, printer)
 
 
+class DetectionOp(OnnxOp):
+    def print(self, printer: Printer) -> None:
+        from .detection_syntax import print_detection
+
+        print_detection(self, printer)
+
+
 class ConstantOp(_CustomSyntax):
     """A Constant node or an initializer."""
 
@@ -292,7 +299,8 @@ def _new_class(name: str, kind: str, version: int | None) -> type[OnnxOp]:
         members["traits"] = OpTraits(lambda: (RecursiveMemoryEffect(),))
     elif kind.startswith(("Random", "Bernoulli", "Multinomial", "Dropout")):
         members["traits"] = OpTraits(lambda: ())
-    return type(name.partition(".")[2] + "Op", (OnnxOp,), members)
+    base = DetectionOp if name.startswith("detection.") else OnnxOp
+    return type(name.partition(".")[2] + "Op", (base,), members)
 
 
 def class_of_kind(kind: str) -> type[OnnxOp]:

@@ -146,7 +146,7 @@ class Driver:
             return
         if meaning.identity is not None and op.results:
             graph.available.file((meaning.identity, op._operands), op.results[0], op.parent)
-        inherited = (op._operands and graph.table.get(op._operands[0]).shape) or ()
+        inherited = (graph.table.get(op._operands[0]).shape or ()) if op._operands else ()
         for result in op.results:
             graph.file(result, op.parent, inherited)
 

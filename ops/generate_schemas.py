@@ -28,6 +28,10 @@ def _default(attribute: Any) -> Any:
     return value if isinstance(value, int | float) else None
 
 
+def _attribute(attribute: Any) -> list[Any]:
+    return [attribute.type.name.lower(), attribute.required, _default(attribute)]
+
+
 def _grouped(allowed: list[str]) -> dict[str, str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for text in sorted(allowed):
@@ -41,10 +45,7 @@ def table_text() -> str:
     newest: dict[str, int] = {}
     for schema in sorted(onnx.defs.get_all_schemas_with_history(), key=lambda s: (s.name, s.since_version)):
         newest[schema.domain] = max(newest.get(schema.domain, 0), schema.since_version)
-        attributes = {
-            name: [attribute.type.name.lower(), attribute.required, _default(attribute)]
-            for name, attribute in sorted(schema.attributes.items())
-        }
+        attributes = {name: _attribute(attribute) for name, attribute in sorted(schema.attributes.items())}
         types = {
             rule.type_param_str: _grouped(list(rule.allowed_type_strs)) for rule in schema.type_constraints
         }

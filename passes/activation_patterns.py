@@ -41,7 +41,7 @@ def recompose_hard_sigmoid(op: Op, graph: Graph) -> Value | None:
         if clip is None or len(bounds) != 2 or bounds[0] != 0 or not close([bounds[1] * constant], [1]):
             continue
         x, slope, offset = linear(clip.operands[0], graph)
-        if slope == 0 or (clip is op and x is clip.operands[0]) or parts.count(part) > 1:
+        if slope == 0 or (clip is op and x is clip.operands[0]) or len(set(parts)) < len(parts):
             continue
         result = graph.emit("HardSigmoid", x, alpha=slope / bounds[1], beta=offset / bounds[1])
         for other in parts:

@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation
 from xdsl.rewriter import Rewriter
 
 from ..dialects.functions import MAIN, NAME, is_private
+from ..dialects.marks import mark_of
 from ..dialects.operations import CALLEE, CallOp, OnnxOp
 
 
@@ -50,13 +51,15 @@ class CallGraph:
 
     def _is_onnx(self, name: str) -> bool:
         function = self.functions.get(name)
-        return function is not None and any(isinstance(op, OnnxOp) for op in function.walk())
+        if function is None:
+            return False
+        return mark_of(function) is not None or any(isinstance(op, OnnxOp) for op in function.walk())
 
     def _sort(self) -> set[str]:
         """Orders `callers_first`, and returns the recursive functions."""
         import networkx
 
-        graph = networkx.DiGraph(self._callees)
+        graph = networkx.from_dict_of_lists(dict(self._callees), networkx.DiGraph)
         groups = networkx.condensation(graph)
         position = {name: index for index, name in enumerate(self.functions)}
         members = {

@@ -10,7 +10,8 @@ from xdsl.ir import Attribute, Operation
 
 from ..dialects.attributes import ReferenceAttr
 from ..dialects.functions import ATTRIBUTE_DEFAULTS
-from ..dialects.operations import RESULT_DIMS, CallOp, OnnxOp
+from ..dialects.marks import mark_of
+from ..dialects.operations import RESULT_DIMS, CallOp, CustomOp, OnnxOp
 from ..dialects.opsets import Opsets, state_opsets, stated_opsets
 from ..driver.rules import RuleSet
 from .graph import Graph, Op, Value
@@ -30,6 +31,8 @@ def inline_call(op: Op, graph: Graph) -> Sequence[Value] | None:
     callee = graph.onnx.functions.get(op.callee)
     if callee is None or len(callee.body.blocks) != 1 or op.regions:
         return None
+    if mark_of(callee) is not None:
+        return graph.decline("the function is marked, and its body may be a dummy")
     size = _inlined_size(callee, graph.onnx.functions, {})
     if size is None:
         return graph.decline("the function is recursive")
@@ -82,7 +85,7 @@ def _adopt_opsets(callee: FuncOp, graph: Graph) -> bool:
     for op in callee.walk():
         if isinstance(op, OnnxOp) and merged.schema_of(op) is not theirs.schema_of(op):
             return False
-        domain = getattr(op, "domain", None)
+        domain = op.domain if isinstance(op, CustomOp) else "?"
         if domain in ours.versions and ours.versions[domain] != theirs.versions.get(domain):
             return False
     holder: Operation | None = graph.current

@@ -11,7 +11,7 @@ from ..driver.rules import RuleSet
 from ..values.dim import bounds
 from .failures import cannot_fail
 from .graph import Graph, Op, Value
-from .loop_view import LoopView
+from .loop_view import Carried, LoopView
 from .region_edits import is_inside
 from .unrolling import trips_of
 
@@ -23,9 +23,8 @@ rewrite = RULES.rewrite
 def forward_unchanged_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
     """A carried value that every trip hands on, or sets to its initial value, is that value."""
     loop = LoopView(op, graph)
-    slots = {slot.argument: slot for slot in loop.carried}
     # Assume that all stay, then strike out those that receive something else, as values may rotate.
-    steady = dict(slots)
+    steady: dict[Value, Carried] = {slot.argument: slot for slot in loop.carried}
     while moved := [
         argument
         for argument, slot in steady.items()
@@ -81,7 +80,7 @@ def drop_dead_slots(op: Op, graph: Graph) -> Sequence[Value | None] | None:
 
 
 def _live_values(loop: LoopView, pending: list[Value]) -> set[Value]:
-    updates = {slot.argument: slot.yielded for slot in loop.carried}
+    updates: dict[Value, Value] = {slot.argument: slot.yielded for slot in loop.carried}
     live: set[Value] = set()
     while pending:
         value = pending.pop()

@@ -128,9 +128,10 @@ def _for_convolution(
         if old is None:
             return None
         with np.errstate(all="ignore"):
-            bias = (old + (grouped * by_input(affine.shift)).sum((2, 3)).ravel()).astype(weight.dtype)
-        if not np.isfinite(bias).all():
+            moved = (old + (grouped * by_input(affine.shift)).sum((2, 3)).ravel()).astype(weight.dtype)
+        if not np.isfinite(moved).all():
             return None
+        bias = moved
     if affine.scale is None:
         return [op.operands[1], bias]
     new = scaled(grouped, by_input(affine.scale))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 
 from xdsl.dialects.builtin import ArrayAttr, FunctionType, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -37,6 +38,7 @@ class TypeWriter:
         }
         self._names: dict[Atom | Dim, str] = {}
         self._taken: set[str] = set()
+        self._unnamed = (f"s{number}" for number in count())
         self._annotations: dict[tuple[object, ...], Attribute | None] = {}
 
     def write(self, operations: Sequence[Operation], *, is_callee: bool, keeps_signature: bool) -> None:
@@ -106,11 +108,9 @@ class TypeWriter:
         return symbol.name or self._names[symbol]
 
     def _new_name(self) -> str:
-        number = len(self._taken)
-        while f"s{number}" in self._taken:
-            number += 1
-        self._taken.add(f"s{number}")
-        return f"s{number}"
+        name = next(name for name in self._unnamed if name not in self._taken)
+        self._taken.add(name)
+        return name
 
     def _write_signature(self, function: FuncOp, is_callee: bool, keeps_signature: bool) -> None:
         graph, last = self.graph, function.body.blocks[-1].last_op

@@ -102,7 +102,8 @@ def test_an_overridable_initializer_is_constant_only_on_request():
 
 
 def test_exact_keeps_rounding_where_it_is():
-    text = "(float[n, 1] x) => (float[n, 1] y) <float[1,1] w = {3}, float k = {7}> { e = Exp(k) p = MatMul(x, w) y = Mul(p, e) }"
+    text = """(float[n, 1] x) => (float[n, 1] y) <float[1,1] w = {3}, float k = {7}> {
+        e = Exp(k) p = MatMul(x, w) y = Mul(p, e) }"""
     assert kinds(xonnx.optimize(model(text))) == ["MatMul"]
     assert kinds(xonnx.optimize(model(text), exact=True, check=True)) == ["Exp", "MatMul", "Mul"]
 
@@ -192,7 +193,8 @@ def test_a_chain_takes_at_most_two_visits_per_operation():
 def test_deep_loops_are_solved_in_few_rounds():
     text = "next = Concat<axis = 0>(v0, x)"
     for depth in range(12):
-        body = f"b (int64 i{depth}, bool c{depth}, v{depth}) => (d{depth}, next{depth}) {{ d{depth} = Identity(c{depth}) {text.replace('next =', f'next{depth} =', 1)} }}"
+        body = f"""b (int64 i{depth}, bool c{depth}, v{depth}) => (d{depth}, next{depth}) {{
+            d{depth} = Identity(c{depth}) {text.replace("next =", f"next{depth} =", 1)} }}"""
         text = f'next = Loop(n, "", {f"v{depth + 1}" if depth < 11 else "x"}) <body = {body}>'
     rounds = []
     xonnx.optimize(

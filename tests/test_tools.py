@@ -138,7 +138,9 @@ def test_only_a_terminal_gets_the_table(source):
 
 def hostile(folder):
     proto = model(
-        "(float[n] x, bool c) => (int64[1, ?] y) { t = Identity(x) u = If(c) <then_branch = a () => (p) { p = Exp(t) }, else_branch = b () => (q) { q = Neg(t) }> y = NonZero(u) }"
+        """(float[n] x, bool c) => (int64[1, ?] y) { t = Identity(x)
+        u = If(c) <then_branch = a () => (p) { p = Exp(t) }, else_branch = b () => (q) { q = Neg(t) }>
+        y = NonZero(u) }"""
     )
     for node in proto.graph.node:
         node.name = MARKUP + node.op_type
@@ -151,7 +153,8 @@ def hostile(folder):
 def test_the_report_shows_markup_as_text(tmp_path):
     page = tmp_path / "report.html"
     assert opt.run([hostile(tmp_path), "-O", "-o", str(tmp_path / "out.onnx"), "--report", str(page)]) == 0
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom".split()
+    flags = """headless disable-gpu disable-quic no-first-run disable-background-networking
+    disable-component-update disable-sync dump-dom""".split()
     flags += ["no-sandbox"] * (os.geteuid() == 0) + [f"user-data-dir={tmp_path / 'profile'}"]
     command = ["chromium", *(f"--{flag}" for flag in flags), page.as_uri()]
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout

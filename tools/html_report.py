@@ -65,6 +65,7 @@ def html_report(
     fired = sorted(
         ((n, s) for n, s in report.rules.items() if s.applied), key=lambda e: (-e[1].applied, e[0])
     )
+    counts = [(name, stats.applied, max(stats.tried, stats.applied)) for name, stats in fired]
     missed = [(r.node, r.rule, r.message) for r in report.remarks if r.kind == "missed"]
     applied = [(r.node, r.rule) for r in report.remarks if r.kind == "applied"]
     return f"""<!doctype html>
@@ -75,7 +76,7 @@ def html_report(
 <p>{before.operators.total()} nodes became <strong>{after.operators.total()}</strong>, and
 {readable_bytes(before.constant_bytes)} of constants became {readable_bytes(after.constant_bytes)}.</p>
 <h2>Operators</h2>{_chart(before, after)}
-<h2>Rules that fired</h2>{_table(["Rule", "Applied", "Tried"], [(n, s.applied, max(s.tried, s.applied)) for n, s in fired])}
+<h2>Rules that fired</h2>{_table(["Rule", "Applied", "Tried"], counts)}
 <h2>Sizes still unknown</h2>{_table(["Where", "What", "Why"], [(s.subject, s.what, s.cause) for s in sizes])}
 <h2>Remarks</h2><h3>Missed</h3>{_table(["Node", "Rule", "Why"], missed)}
 <details><summary>Applied: {len(applied)}</summary>{_table(["Node", "Rule"], applied)}</details>
