@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..dialects.opsets import stated_opsets
 from ..passes.extension import Extension
-from ..passes.options import INLINING, OPTIMIZE, SHAPE_INFERENCE, Options
+from ..passes.options import INLINING, MARKED_FUNCTIONS, OPTIMIZE, SHAPE_INFERENCE, Options
 from ..passes.transform import transform
 from ..runtime.program import Program
 from .files import Source, module_from
@@ -24,6 +24,6 @@ def compile(source: Source, *, optimize: bool = True, extensions: Iterable[Exten
         from ..passes.upgrade import needed_opsets, upgrade_opset
 
         upgrade_opset(module, needed_opsets(module)[""], Options(extensions=extensions))
-    families = OPTIMIZE if optimize else frozenset({SHAPE_INFERENCE, INLINING})
+    families = OPTIMIZE if optimize else frozenset({SHAPE_INFERENCE, INLINING, MARKED_FUNCTIONS})
     transform(module, Options(families, fold_limit=_FOLD_LIMIT, extensions=extensions))
     return Program(module, extensions)

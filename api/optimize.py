@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.collector import collector_paused
 from ..driver.report import Report
+from ..passes.detection_runs import expand_and_simplify
 from ..passes.export import exportable
 from ..passes.extension import Extension
 from ..passes.interface import InterfaceEdits, Size
@@ -36,6 +37,7 @@ def optimize(
     exact: bool = False,
     fold_limit: int | None = None,
     max_rewrites: int | None = None,
+    require_fusion: bool = False,
     check: bool = False,
     check_inputs: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
     extensions: Iterable[Extension] = (),
@@ -54,6 +56,8 @@ def optimize(
         exact=exact,
         fold_limit=fold_limit,
         max_rewrites=max_rewrites,
+        writes_onnx=not isinstance(model, ModuleOp),
+        require_fusion=require_fusion,
         extensions=tuple(extensions),
         report=report or Report(keep_remarks=False),
     )
@@ -67,6 +71,8 @@ def optimize(
 
             upgrade_opset(module, opset, options)
         OptimizePass().run(module, options)
+        if options.writes_onnx:
+            expand_and_simplify(module, options)
 
     with collector_paused():
         module = model if isinstance(model, ModuleOp) else module_from(model)

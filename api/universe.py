@@ -19,6 +19,10 @@ PASS_NAMES = (
     "decompose-onnx",
     "recompose-onnx",
     "onnx-inline",
+    "detection-batch-loops",
+    "detection-fuse",
+    "detection-pad",
+    "onnx-verify-static-shapes",
 )
 
 

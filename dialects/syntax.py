@@ -17,7 +17,7 @@ from xdsl.ir import Attribute
 
 from .attributes import SparseAttr, tensor_of
 from .literals import parse_optional_literal, print_sparse, print_tensor
-from .operations import ConstantOp, OnnxOp, ReturnOp, YieldOp
+from .operations import ConstantOp, DetectionOp, OnnxOp, ReturnOp, YieldOp
 from .types import tensor_type
 
 if TYPE_CHECKING:
@@ -35,6 +35,10 @@ def parse_operation(cls: type[Op], parser: Parser) -> Op:
             return _parse_terminator(cls, parser)
     names = parser.parse_op_args_list()
     properties = parser.parse_optional_properties_dict()
+    if issubclass(cls, DetectionOp):
+        from .detection_syntax import parse_options
+
+        properties |= parse_options(cls.kind, parser)
     regions = parser.parse_region_list()
     attributes = _parse_attributes(parser)
     parser.parse_punctuation(":", " and a function type")

@@ -162,8 +162,8 @@ def split_to_sequence(
     size = x.shape[axis]
     if split is not None and split.ndim:
         sizes = integers(split)
-        split_sizes(size, sizes or [0], len(sizes), uneven=False)
-        return np.split(x, list(accumulate(sizes[:-1])), axis)
+        split_sizes(size, sizes or [0], max(len(sizes), 1), uneven=False)
+        return np.split(x, list(accumulate(sizes[:-1])), axis) if sizes else []
     chunk = 1 if split is None else split.item()
     _check_chunk(chunk)
     parts = np.split(x, range(chunk, size, chunk), axis) if size else []

@@ -19,12 +19,14 @@ DECOMPOSITION = "decomposition"
 RECOMPOSITION = "recomposition"
 INLINING = "inlining"
 DETECTION = "detection"
+MARKED_FUNCTIONS = "marked-functions"
+PADDING = "padding"
 EXPORT = "export"
 EAGER = "eager"  # goes with canonicalization, except in -O
 
 OPTIMIZE = frozenset(
     {SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, RECOMPOSITION, INLINING, DETECTION}
-)
+) | {MARKED_FUNCTIONS}
 """The families of `-O`."""
 
 
@@ -35,6 +37,9 @@ class Options:
     exact: run only the rules that keep every bit.
     fold_limit: the bytes by which one rewrite may grow the constants. None: by the model's size.
     annotate: record symbolic sizes in `onnx.dims` even in text that states no opset.
+    writes_onnx: the result goes to an .onnx file, which cannot hold the detection dialect.
+    require_fusion: an NMS or a loop around one that stays as it is is an error.
+    pad_outputs: padding may change the model's outputs.
     inspect: called for each function once its facts are final.
     """
 
@@ -44,6 +49,9 @@ class Options:
     fold_limit: int | None = None
     max_rewrites: int | None = None
     annotate: bool = False
+    writes_onnx: bool = False
+    require_fusion: bool = False
+    pad_outputs: bool = False
     extensions: tuple[Extension, ...] = ()
     inspect: Callable[[Graph], None] | None = None
     report: Report = field(default_factory=lambda: Report(keep_remarks=False))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..values.dtypes import BOOL, I64, DType
+from ..values.dtypes import BOOL, F32, I64, DType
 from .graph import Graph, Value
 
 OLDEST_OPSET = 11
@@ -34,6 +34,11 @@ def unsqueezed(graph: Graph, value: Value, axes: Sequence[int]) -> Value:
 
 
 def squeezed(graph: Graph, value: Value, axes: Sequence[int]) -> Value:
+    maker = graph.producer(value, "Unsqueeze")
+    added = maker and graph.ints(maker, "axes")
+    if maker and added and min(added) >= 0 and set(axes) <= set(added):
+        left = [axis - sum(gone < axis for gone in axes) for axis in added if axis not in axes]
+        return unsqueezed(graph, maker.operands[0], left)
     return graph.emit("Squeeze", value, axes=list(axes)) if axes else value
 
 
@@ -105,3 +110,22 @@ def resized(graph: Graph, value: Value, axis: int, size: Size, fill: Any = None)
             return sliced(graph, value, axis, 0, size)
         return padded(graph, value, known.rank, axis, size - present, fill)
     return sliced(graph, padded(graph, value, known.rank, axis, size, fill), axis, 0, size)
+
+
+def merged(graph: Graph, value: Value) -> Value:
+    """`value` with its first two axes as one."""
+    dims = graph.fact(value).dims
+    if 1 in dims[:2]:
+        return squeezed(graph, value, [1 if dims[1] == 1 else 0])
+    rest = [size_of(graph, value, axis) for axis in range(2, len(dims))]
+    if all(isinstance(size, int) and size for size in rest):
+        return graph.emit("Reshape", value, [-1, *rest])
+    rows = graph.emit("ReduceProd", sliced(graph, graph.emit("Shape", value), 0, 0, 2), keepdims=0)
+    return graph.emit("Reshape", value, vector(graph, [rows, *rest]), allowzero=1)
+
+
+def compaction(graph: Graph, mask: Value) -> tuple[Value, Value]:
+    """For each row of a matrix, its places with the true ones first and in order, and their number."""
+    size = vector(graph, [size_of(graph, mask, 1)])
+    order = graph.emit_all("TopK", [converted(graph, mask, F32), size], {"axis": 1}, 2)[1]
+    return order, true_count(graph, mask, 1)

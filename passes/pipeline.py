@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from xdsl.passes import ModulePass
 
+from ..driver.report import Report
 from ..values.errors import XonnxError
+from .detection_runs import missed_fusions, transform_strictly
 from .options import (
     CANONICALIZATION,
     CONSTANT_PROPAGATION,
     DECOMPOSITION,
+    DETECTION,
     EAGER,
     INLINING,
+    MARKED_FUNCTIONS,
     OPTIMIZE,
+    PADDING,
     RECOMPOSITION,
     SHAPE_INFERENCE,
     Options,
@@ -33,13 +39,18 @@ class OnnxPass(ModulePass):
     families: ClassVar[frozenset[str]] = frozenset()
 
     def run(self, module: ModuleOp, options: Options) -> None:
-        transform(module, replace(options, families=self.families))
+        run = transform_strictly if options.require_fusion and DETECTION in self.families else transform
+        run(module, replace(options, families=self.families))
+
+    def run_alone(self, module: ModuleOp) -> None:
+        """In another tool's pipeline."""
+        self.run(module, Options())
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         from xdsl.utils.exceptions import DiagnosticException
 
         try:
-            self.run(op, Options())
+            self.run_alone(op)
         except XonnxError as error:
             raise DiagnosticException(str(error)) from None
 
@@ -127,6 +138,58 @@ class InlinePass(OnnxPass):
     families = frozenset({INLINING})
 
 
+class DetectionPass(OnnxPass):
+    """It simplifies too, as what it looks for shows only then. What it misses is always reported."""
+
+    families = frozenset({SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, DETECTION})
+
+    def run_alone(self, module: ModuleOp) -> None:
+        report = Report()
+        self.run(module, Options(report=report))
+        for remark in missed_fusions(report.remarks):
+            print(f"{remark.place or '<module>'}: remark: {remark}", file=sys.stderr)
+
+
+class BatchLoopsPass(DetectionPass):
+    """Turn loops over a batch whose trips are independent into operations on the batch."""
+
+    name, flag = "detection-batch-loops", "batch-loops"
+
+    def run(self, module: ModuleOp, options: Options) -> None:
+        super().run(module, replace(options, skip=options.skip | {"fuse_nms", "fuse_postprocess"}))
+
+
+class FuseDetectionPass(DetectionPass):
+    """Batch loops, fuse decoding, NMS, gather, top-k and pad, and replace marked functions."""
+
+    name, flag = "detection-fuse", "fuse-detection"
+    families = DetectionPass.families | {MARKED_FUNCTIONS}
+
+
+@dataclass(frozen=True)
+class PadDetectionsPass(DetectionPass):
+    """Give NMS and what follows it fixed sizes and a count. The model's outputs change only if asked."""
+
+    name, flag = "detection-pad", "pad-detections"
+    families = FuseDetectionPass.families | {PADDING}
+
+    outputs: bool = False
+
+    def run(self, module: ModuleOp, options: Options) -> None:
+        super().run(module, replace(options, pad_outputs=self.outputs))
+
+
+class VerifyStaticShapesPass(OnnxPass):
+    """Fail if a size depends on data, naming each operation that causes it."""
+
+    name, flag = "onnx-verify-static-shapes", "verify-static-shapes"
+
+    def run(self, module: ModuleOp, options: Options) -> None:
+        from .static_shapes import verify_static_shapes
+
+        verify_static_shapes(module, options)
+
+
 PASSES: tuple[type[OnnxPass], ...] = (
     OptimizePass,
     HybridTransformPass,
@@ -137,4 +200,8 @@ PASSES: tuple[type[OnnxPass], ...] = (
     DecomposePass,
     RecomposePass,
     InlinePass,
+    BatchLoopsPass,
+    FuseDetectionPass,
+    PadDetectionsPass,
+    VerifyStaticShapesPass,
 )

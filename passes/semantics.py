@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ..dialects import diagnostics
 from ..dialects.attributes import ReferenceAttr, decode, encode
+from ..dialects.marks import mark_of
 from ..dialects.operations import NODE_NAME, RESULT_NAMES, CallOp, ConstantOp, OnnxOp, is_absent
 from ..dialects.opsets import Opsets
 from ..dialects.types import fact_of, type_of
@@ -20,6 +21,7 @@ from ..driver.semantics import ABSENT, Facts, Meaning, Semantics
 from ..ops.registry import Definition, Registry
 from ..ops.schemas import Schema
 from ..values import fact as facts
+from ..values.dtypes import F32
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import UNKNOWN, Fact
 from ..values.tensor import Tensor
@@ -142,6 +144,8 @@ class OnnxSemantics(Semantics):
 
     def _call_meaning(self, op: CallOp) -> Meaning:
         callee = self.functions.get(op.callee)
+        if mark_of(callee) is not None:
+            return Meaning("Call", _marked_facts)
         if callee is None or len(callee.body.blocks) != 1 or op.regions:
             return Meaning("Call")
         body = callee.body.block
@@ -237,6 +241,11 @@ def _constant_facts(op: Operation, operands: Facts) -> Facts:
     assert isinstance(op, ConstantOp)
     value = op.tensor
     return [fact_of(op.results[0].type) if value is None else facts.constant(value)]
+
+
+def _marked_facts(op: Operation, operands: Facts) -> Facts:
+    """Neither the body nor the declared types of a dummy say anything of the real results."""
+    return [facts.tensor(F32)] * len(op.results)
 
 
 def _exact(value: Any) -> Hashable:

@@ -12,6 +12,7 @@ from xdsl.traits import IsolatedFromAbove
 
 from ..dialects import functions
 from ..dialects.annotations import CONSTANT_NODE
+from ..dialects.marks import mark_of
 from ..dialects.operations import CallOp, ConstantOp, EntryPointOp
 from ..dialects.types import fact_of
 from ..driver.collector import collector_paused
@@ -28,7 +29,14 @@ from .catalog import selected_rules
 from .declared import meet
 from .extension import registry_with
 from .graph import Graph
-from .options import CANONICALIZATION, CONSTANT_PROPAGATION, INLINING, SHAPE_INFERENCE, Options
+from .options import (
+    CANONICALIZATION,
+    CONSTANT_PROPAGATION,
+    INLINING,
+    MARKED_FUNCTIONS,
+    SHAPE_INFERENCE,
+    Options,
+)
 from .semantics import OnnxSemantics
 from .write_back import TypeWriter
 
@@ -64,9 +72,11 @@ class _ModuleRun:
         calls = call_graph.CallGraph(self.module, self.functions)
         for function in calls.callers_first:
             name = function.sym_name.data
-            if INLINING in self.options.families and calls.is_unused(function):
+            is_marked = mark_of(function) is not None
+            remover = MARKED_FUNCTIONS if is_marked else INLINING
+            if remover in self.options.families and calls.is_unused(function):
                 calls.remove(function)
-            elif function.body.blocks:
+            elif function.body.blocks and not is_marked:
                 sites = self.call_sites.get(name) if calls.has_known_callers(function) else None
                 arguments = _joined(sites, function) if sites else _declared_arguments(function)
                 self._rewrite(

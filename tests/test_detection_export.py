@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+
 from xonnx.formats.mlir import parse_module
 from xonnx.formats.onnx_writer import write_model
 from xonnx.ops.detection_kernels import NUMPY

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 
@@ -12,6 +12,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.report import Remark, Report
 from ..formats.atomic import replace_file
+from ..passes.detection_runs import missed_fusions
+from ..passes.pipeline import DetectionPass
 from .console import say
 
 _QUIET_SECONDS = 1.0
@@ -22,8 +24,9 @@ class Observer:
         self.arguments, self.input_name = arguments, input_name
         self.on_terminal = sys.stderr.isatty() and not arguments.quiet
         wanted = arguments.remarks is not None or arguments.remarks_json or arguments.report
+        self.reports_fusion = any(isinstance(step, DetectionPass) for step in arguments.passes)
         self.report = Report(
-            keep_remarks=bool(wanted or arguments.verify_diagnostics),
+            keep_remarks=bool(wanted or self.reports_fusion or arguments.verify_diagnostics),
             on_rewrite=self._after_rewrite if arguments.print_ir_after_rewrite else None,
             on_progress=self._progress if self.on_terminal else None,
             on_round=say if arguments.trace_joins else None,
@@ -72,9 +75,13 @@ class Observer:
 
     def show_new_remarks(self) -> Sequence[Remark]:
         new, self._remarks_shown = self.report.remarks[self._remarks_shown :], len(self.report.remarks)
+        shown: Iterable[Remark] = ()
         if self.arguments.remarks is not None and not self.arguments.remarks_json:
-            for remark in filter(self._is_wanted, new):
-                say(f"{remark.place or self.input_name}: remark: {remark}")
+            shown = filter(self._is_wanted, new)
+        elif self.reports_fusion and not self.arguments.require_fusion:
+            shown = missed_fusions(new)
+        for remark in shown:
+            say(f"{remark.place or self.input_name}: remark: {remark}")
         return new
 
     def _is_wanted(self, remark: Remark) -> bool:

@@ -187,6 +187,11 @@ def _add_rules(group: Any) -> None:
         metavar="BYTES",
         help="how much one fold may grow the constants, such as 64k (default: 8k, or up to 0.4%% of the weights)",
     )
+    add(
+        "--require-fusion",
+        action="store_true",
+        help="fail if -O or a detection pass leaves an NMS, or a loop around one, as it is",
+    )
     add("--max-rewrites", type=count, metavar="N", help="stop rewriting after N rewrites")
 
 

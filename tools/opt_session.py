@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,9 +16,10 @@ from xdsl.dialects.builtin import ModuleOp
 from ..formats import files
 from ..formats.atomic import replace_file
 from ..passes.catalog import built_in_rules
+from ..passes.detection_runs import expand_and_simplify
 from ..passes.export import exportable
 from ..passes.interface import InterfaceEdits
-from ..passes.options import Options
+from ..passes.options import DETECTION, PADDING, Options
 from ..passes.pipeline import AnnotateShapesPass, OnnxPass
 from ..values.errors import InputError, InvalidModelError, XonnxError
 from .census import Census, comparison
@@ -44,6 +46,9 @@ def run_passes(
                 step.run(module, options)
             else:
                 _run_foreign_pass(step, module, options)
+    raising = [step.families for step in passes if isinstance(step, OnnxPass) and DETECTION in step.families]
+    if options.writes_onnx and raising:
+        expand_and_simplify(module, replace(options, families=raising[-1] - {PADDING}))
 
 
 def _run_foreign_pass(step: ModulePass, module: ModuleOp, options: Options) -> None:
@@ -77,6 +82,8 @@ class Session:
             fold_limit=arguments.fold_limit,
             max_rewrites=arguments.max_rewrites,
             extensions=load_extensions(arguments.load),
+            writes_onnx=self.format in ("onnx", "onnxtxt"),
+            require_fusion=arguments.require_fusion,
             report=self.observer.report,
         )
         self.edits = InterfaceEdits(
