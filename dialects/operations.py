@@ -300,7 +300,7 @@ def _new_class(name: str, kind: str, version: int | None) -> type[OnnxOp]:
     elif kind.startswith(("Random", "Bernoulli", "Multinomial", "Dropout")):
         members["traits"] = OpTraits(lambda: ())
     base = DetectionOp if name.startswith("detection.") else OnnxOp
-    return type(name.partition(".")[2] + "Op", (base,), members)
+    return cast("type[OnnxOp]", type(name.partition(".")[2] + "Op", (base,), members))
 
 
 def class_of_kind(kind: str) -> type[OnnxOp]:
