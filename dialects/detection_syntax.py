@@ -42,7 +42,7 @@ def parse_options(kind: str, parser: Parser) -> dict[str, Attribute]:
     }
 
     def parse_option() -> None:
-        start, name = parser.pos, parser.parse_identifier(" as an option's name")
+        start, name = parser.pos, parser.parse_identifier()
         if name not in types:
             parser.raise_error(f"{kind} has no option {name}; it has: {', '.join(types)}", start)
         if name in options:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr, SymbolRefAttr, UnregisteredAttr
 from xdsl.ir import Attribute, Operation
@@ -19,6 +20,15 @@ def entries_of(function: Operation) -> dict[str, Attribute]:
     metadata = function.attributes.get(METADATA)
     found = {**function.attributes, **(metadata.data if isinstance(metadata, DictionaryAttr) else {})}
     return {key.rpartition(".")[2]: value for key, value in found.items()}
+
+
+def unmark(function: Operation) -> None:
+    def unmarked(entries: Mapping[str, Attribute]) -> dict[str, Attribute]:
+        return {key: value for key, value in entries.items() if key.rpartition(".")[2] not in _KEYS}
+
+    function.attributes = unmarked(function.attributes)
+    if isinstance(metadata := function.attributes.get(METADATA), DictionaryAttr):
+        function.attributes[METADATA] = DictionaryAttr(unmarked(metadata.data))
 
 
 def mark_of(function: Operation | None) -> str | None:

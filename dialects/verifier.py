@@ -22,7 +22,7 @@ from .annotations import verify_annotations
 from .attributes import ReferenceAttr, SparseAttr, tensor_of, type_name_of
 from .diagnostics import blame
 from .functions import argument_notes, functions_of, result_notes
-from .operations import REGION_NAMES, CallOp, ConstantOp, CustomOp, OnnxOp, ReturnOp, YieldOp
+from .operations import REGION_NAMES, CallOp, ConstantOp, CustomOp, DetectionOp, OnnxOp, ReturnOp, YieldOp
 from .opsets import OPSETS, Opsets
 from .types import tensor_parts
 
@@ -135,6 +135,10 @@ def check_operation(op: OnnxOp, opsets: Opsets) -> None:
         check_signature(op, schemas.history("Constant")[-1])  # an initializer needs no opset
     elif schema := opsets.schema_of(op):
         check_signature(op, schema)
+        if isinstance(op, DetectionOp):
+            from .detection_verifier import check_detection
+
+            check_detection(op)
     elif isinstance(op, CustomOp):
         if not op.op_type:
             raise InvalidModelError("it needs the attribute function_name")

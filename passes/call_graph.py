@@ -97,7 +97,11 @@ class CallGraph:
             return False
         if NAME not in function.attributes and not self._is_onnx(name):
             return False  # of another dialect
-        return not any(isinstance(op, CallOp) and op.callee == name for op in self._remaining_calls())
+        return not self.is_called(function)
+
+    def is_called(self, function: func.FuncOp) -> bool:
+        name = function.sym_name.data
+        return any(isinstance(op, CallOp) and op.callee == name for op in self._remaining_calls())
 
     def _remaining_calls(self) -> Iterator[Operation]:
         for name, function in self.functions.items():

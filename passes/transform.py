@@ -76,6 +76,11 @@ class _ModuleRun:
             remover = MARKED_FUNCTIONS if is_marked else INLINING
             if remover in self.options.families and calls.is_unused(function):
                 calls.remove(function)
+            elif is_marked and remover in self.options.families and not calls.is_called(function):
+                from .marked_calls import calling_itself
+
+                with calling_itself(function):
+                    self._rewrite(function, _declared_arguments(function))
             elif function.body.blocks and not is_marked:
                 sites = self.call_sites.get(name) if calls.has_known_callers(function) else None
                 arguments = _joined(sites, function) if sites else _declared_arguments(function)
