@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from ..values.errors import FormatError, InputError, UnsupportedError, XonnxError
+from ..values.errors import FormatError, InputError, XonnxError
 from ..values.tensor import Bytes
 from .atomic import replace_file, reporting_faults
 from .mapped import map_file
@@ -85,7 +85,9 @@ def _read(data: memoryview, name: str, source: WeightSource) -> ModuleOp:
     with _placed(name):
         format = detect_format(data, name)
         if format == "tflite":
-            raise UnsupportedError("TFLite models cannot be read")
+            from .tflite_reader import read_tflite
+
+            return read_tflite(data)
         if format == "mlir":
             from .mlir import parse_with_weights
 
