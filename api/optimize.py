@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.opsets import unknown_opsets
 from ..driver.collector import collector_paused
 from ..driver.report import Report
 from ..passes.detection_runs import expand_and_simplify
@@ -76,6 +78,8 @@ def optimize(
 
     with collector_paused():
         module = model if isinstance(model, ModuleOp) else module_from(model)
+        for warning in unknown_opsets(module):
+            warnings.warn(warning, stacklevel=2)
         edits.apply(module, options)
         if check or check_inputs:
             from .check import run_checked

@@ -85,6 +85,17 @@ def stated_opsets(op: Operation) -> dict[str, int] | None:
     return {domain: decode(version) for domain, version in stated.data.items()}
 
 
+def unknown_opsets(op: Operation) -> list[str]:
+    """A warning for each standard opset of a model that is newer than the table of schemas."""
+    newest, stated = schemas.newest_opsets(), Opsets(stated_opsets(op)).versions or {}
+    return [
+        f"opset {version} of {domain or 'ai.onnx'} is newer than {newest[domain]}, the last that is known, "
+        "so its nodes are left as they are"
+        for domain, version in stated.items()
+        if version > newest.get(domain, version)
+    ]
+
+
 def state_opsets(op: Operation, versions: Mapping[str, int]) -> None:
     op.attributes[OPSETS] = DictionaryAttr({domain: encode(version) for domain, version in versions.items()})
 

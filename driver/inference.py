@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..values import fact as facts
 from ..values.dim import LESSONS, Atom, Dim, bounds
@@ -97,7 +97,11 @@ class FactTable:
             step = self.failure(op, operands, error)
         finally:
             LESSONS.reset(listening)
-        self._steps[op] = step
+        # Whether constants are evaluated also depends on whether they are stored, which facts do not tell.
+        if not all(fact.value or fact is ABSENT for fact in operands) or all(
+            fact.value for fact in step.results
+        ):
+            self._steps[op] = step
         return step
 
     def failure(self, op: Operation, operands: Facts, error: InvalidModelError) -> Step:
@@ -121,7 +125,13 @@ class FactTable:
         if all(fact.value is not None for fact in wanted):
             return results
         size = sum(map(_most_bytes, wanted))
-        given = sum(fact.value.nbytes for fact in operands if fact.value is not None)
+        # Only stored constants count, or a chain that doubles could grow for ever without being folded.
+        stored = {
+            value: fact.value.nbytes
+            for value, fact in zip(op._operands, operands)
+            if fact.value and isinstance(value, OpResult) and self.dialects.meaning(value.op).is_constant
+        }
+        given = sum(stored.values())
         if size > min(given + self._slack, self._limit):
             return results
         assert meaning.evaluate is not None

@@ -20,7 +20,7 @@ _COLD_DEPTH = 2
 """Loops nested deeper start from their last state, which costs a little precision and much less time."""
 
 _MAX_CALL_DEPTH = 16
-_MAX_STEPS_IN_CALLS = 200_000
+_MAX_STEPS_IN_CALLS = 20_000
 
 
 class Regions:

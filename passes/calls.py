@@ -14,13 +14,16 @@ from ..dialects.marks import mark_of
 from ..dialects.operations import RESULT_DIMS, CallOp, CustomOp, OnnxOp
 from ..dialects.opsets import Opsets, state_opsets, stated_opsets
 from ..driver.rules import RuleSet
+from ..values.errors import UnsupportedError
 from .graph import Graph, Op, Value
 from .options import INLINING
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
-MAX_INLINED_OPERATIONS = 2_000_000
+MAX_CALL_DEPTH = 100
+
+MAX_INLINED_OPERATIONS = 300_000
 """Functions that each call the next twice would double the graph at every level."""
 
 
@@ -33,11 +36,8 @@ def inline_call(op: Op, graph: Graph) -> Sequence[Value] | None:
         return None
     if mark_of(callee) is not None:
         return graph.decline("the function is marked, and its body may be a dummy")
-    size = _inlined_size(callee, graph.onnx.functions, {})
-    if size is None:
-        return graph.decline("the function is recursive")
-    if size > MAX_INLINED_OPERATIONS:
-        return graph.decline(f"it would become {size} operations")
+    if __name__ not in graph.memos:
+        graph.memos[__name__] = _check_growth(graph)
     if not _adopt_opsets(callee, graph):
         return graph.decline("the function uses other versions of its operators than the caller")
     body = callee.body.clone().block
@@ -59,21 +59,28 @@ def _bind(op: Operation, attributes: Mapping[str, Attribute]) -> None:
                 del op.properties[name]
 
 
-def _inlined_size(
-    function: FuncOp, functions: Mapping[str, FuncOp], sizes: dict[FuncOp, int | None]
-) -> int | None:
-    """None if it calls itself, however indirectly."""
-    if function not in sizes:
-        sizes[function] = None
-        total = 0
-        for op in function.walk():
-            callee = functions.get(op.callee) if isinstance(op, CallOp) else None
-            size = 1 if callee is None else _inlined_size(callee, functions, sizes)
-            if size is None:
-                return None
-            total += size
-        sizes[function] = total
-    return sizes[function]
+def _check_growth(graph: Graph) -> int:
+    """The operations that inlining adds to the function in hand. Raises past a limit."""
+    sizes: dict[Operation, int] = {}
+
+    def refuse(cause: str) -> UnsupportedError:
+        return UnsupportedError(cause, "note: --skip inline_call keeps the calls")
+
+    def inlined_size(function: Operation, depth: int) -> int:
+        if depth > MAX_CALL_DEPTH:
+            raise refuse(f"calls are nested deeper than the limit of {MAX_CALL_DEPTH}")
+        if function not in sizes:
+            callees = [
+                graph.onnx.functions.get(op.callee) if isinstance(op, CallOp) else None
+                for op in function.walk()
+            ]
+            sizes[function] = sum([inlined_size(callee, depth + 1) if callee else 1 for callee in callees])
+        return sizes[function]
+
+    growth = inlined_size(graph.root, 0) - sum(1 for _ in graph.root.walk())
+    if growth > MAX_INLINED_OPERATIONS:
+        raise refuse(f"inlining would add {growth} operations, and the limit is {MAX_INLINED_OPERATIONS}")
+    return growth
 
 
 def _adopt_opsets(callee: FuncOp, graph: Graph) -> bool:

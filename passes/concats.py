@@ -16,6 +16,8 @@ from .shaping import RESHAPES, reshaped
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
+_MAX_MERGED = 128
+
 
 def axis_of(op: Op, graph: Graph) -> int:
     """The axis of a Concat, Split or Gather, counted from the front."""
@@ -52,7 +54,9 @@ def merge_concats(op: Op, graph: Graph) -> Value | None:
     """concat(concat(a, b), c) -> concat(a, b, c)"""
     parts: list[Value] = []
     for x in op.operands:
-        inner = graph.sole_producer(x, "Concat") if op.operands.count(x) == 1 else None
+        inner = graph.sole_producer(x, "Concat") if x.has_one_use() else None
+        if inner and len(inner.operands) >= _MAX_MERGED:  # a chain would be copied again at every link
+            inner = None
         parts += inner.operands if inner and axis_of(inner, graph) == axis_of(op, graph) else (x,)
     return graph.rebuild(op, *parts)[0] if len(parts) > len(op.operands) else None
 

@@ -15,6 +15,7 @@ from ..values.fact import MAX_ITEMS, UNKNOWN, Fact, RankUnknown
 from .signatures import result_types
 
 _MAX_QUOTED_INPUTS = 8
+_LONGEST_AXIS = 2**63 - 1
 _MAX_REMEMBERED = 256
 _UNTYPED = ("unknown", None)
 
@@ -62,6 +63,9 @@ class NodeRule:
                 )
             except RankUnknown:
                 return fallback
+            for result in results:
+                if any(type(size) is int and size > _LONGEST_AXIS for size in result.shape or ()):
+                    raise InvalidModelError(f"its result would be {result}, and a size must fit 63 bits")
         except InvalidModelError as error:
             error.notes[:0] = _quoted(inputs)
             raise

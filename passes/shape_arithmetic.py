@@ -75,4 +75,5 @@ def rebuild_sizes(op: Op, graph: Graph) -> Value | None:
         return None
     # Each rewrite removes nodes, or keeps their number and shortens a history, so this ends.
     saved = len(planner.dying(plan.values())) - len(plan.nodes())
-    return plan.emit(graph) if saved > 0 or (saved == 0 and plan.history < planner.history) else None
+    is_shorter = plan.history < planner.history and not planner.is_truncated
+    return plan.emit(graph) if saved > 0 or (saved == 0 and is_shorter) else None

@@ -17,6 +17,8 @@ from .graph import Graph, Value
 
 _MAX_SOURCES = 24
 _MAX_DEPTH = 5
+_MAX_SUBPLANS = 48
+_MAX_HISTORY = 96  # the nodes that are looked back on
 _DEPTH_WEIGHT = 1 / 1024  # among plans of as many nodes, the one with the shortest history wins
 
 
@@ -81,7 +83,8 @@ class Planner:
         self._plans: dict[tuple[Dim, int], Plan | None] = {}
         self._reused: dict[Value, Plan] = {}
         self._holders: dict[Expr, list[Value]] = {}
-        self.history = self._history(old, 0, note=True)
+        self.is_truncated = False  # if so, histories cannot be compared
+        self.history = self._history(old, note=True)
         self._doomed = self.dying(())
 
     def is_arithmetic(self, op: Operation) -> bool:
@@ -95,17 +98,18 @@ class Planner:
             for value in op.operands
         )
 
-    def _history(self, value: Value, depth: int, note: bool = False) -> int:
+    def _history(self, value: Value, note: bool = False) -> int:
         if value not in self._histories:
             self._histories[value] = 0
             op = self.graph.producer(value)
-            if op is not None and depth < 64 and self.is_arithmetic(op):
+            self.is_truncated |= len(self._histories) > _MAX_HISTORY
+            if op is not None and not self.is_truncated and self.is_arithmetic(op):
                 if op.kind in ("Shape", "Size", "Dim"):
                     inner = self._tensor_history(op.operands[0])
                     if note:
                         self._tensors[op.operands[0]] = None
                 else:
-                    inner = sum(self._history(operand, depth + 1, note) for operand in op.operands)
+                    inner = sum(self._history(operand, note) for operand in op.operands)
                 self._histories[value] = 1 + inner
         return self._histories[value]
 
@@ -120,7 +124,7 @@ class Planner:
         """The arithmetic that only `old` keeps alive, once something else reads the values in `kept`."""
         assert isinstance(self.old, OpResult)
         kept, dead, pending = set(kept), {self.old.op}, [self.old.op]
-        while pending:
+        while pending and len(dead) < _MAX_HISTORY:
             for operand in pending.pop().operands:
                 op = operand.op if isinstance(operand, OpResult) else None
                 if op is None or op in dead or not self.is_arithmetic(op) or not kept.isdisjoint(op.results):
@@ -133,7 +137,7 @@ class Planner:
 
     def _reuse(self, value: Value) -> Plan:
         if value not in self._reused:
-            history = self._history(value, 0)
+            history = self._history(value)
             revived = isinstance(value, OpResult) and value.op in self._doomed
             price = len(self._doomed) - len(self.dying([value])) if revived else 0
             self._reused[value] = Plan("", (value,), {}, price + min(history, 500) * _DEPTH_WEIGHT, history)
@@ -203,7 +207,7 @@ class Planner:
         if (item, rank) not in self._plans:
             self._plans[item, rank] = None
             best = _cheapest(self._picks([item], rank))
-            if (best is None or best.price > 1.4) and depth < _MAX_DEPTH:
+            if (best is None or best.price > 1.4) and depth < _MAX_DEPTH and len(self._plans) < _MAX_SUBPLANS:
                 best = _cheapest([best, *self._computations(item, rank, depth + 1)])
             self._plans[item, rank] = best
         return self._plans[item, rank]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.opsets import unknown_opsets
 from ..formats import files
 from ..formats.atomic import replace_file
 from ..passes.catalog import built_in_rules
@@ -202,6 +203,8 @@ class Session:
 
     def _transform(self, module: ModuleOp) -> None:
         arguments = self.arguments
+        for warning in unknown_opsets(module) if arguments.passes else ():
+            say(f"{self.name}: warning: {warning}")
         self.edits.apply(module, self.options)
 
         def pipeline(subject: ModuleOp, options: Options) -> None:

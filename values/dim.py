@@ -54,6 +54,7 @@ LESSONS: ContextVar[list[tuple[Dim, Dim]] | None] = ContextVar("lessons", defaul
 """Where `assume_equal` reports, while a driver listens."""
 
 _PROOF_DEPTH = 4
+_HEAVY = 64  # the search for a proof takes time exponential in its depth
 
 
 def fresh(lo: Bound = 0, hi: Bound = MAX_SIZE, *, at_most: Dim | None = None, is_size: bool = True) -> Dim:
@@ -123,6 +124,14 @@ def _never_negative(dim: Dim, depth: int) -> bool:
         return dim >= 0
     if dim.lo >= 0 or dim.hi < 0 or depth == 0:
         return dim.lo >= 0
+    if dim.proofs is None:
+        dim.proofs = {}
+    if depth not in dim.proofs:
+        dim.proofs[depth] = _follows_from_atoms(dim, depth if dim.weight <= _HEAVY else 1)
+    return dim.proofs[depth]
+
+
+def _follows_from_atoms(dim: Expr, depth: int) -> bool:
     linear = [(m[0], c) for m, c in dim.terms if len(m) == 1 and (m[0].args or m[0].at_most is not None)]
     for atom, coefficient in sorted(linear, key=lambda term: -term[0].serial)[:2]:
         rest = dim - atom.expr * coefficient

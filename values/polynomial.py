@@ -62,10 +62,11 @@ class Expr:
     It has no order and no truth value: `dim.equal` and `dim.at_most` also answer "unknown".
     """
 
-    __slots__ = ("atom", "constant", "hi", "lo", "provisional", "symbols", "terms", "weight")
+    __slots__ = ("atom", "constant", "hi", "lo", "proofs", "provisional", "symbols", "terms", "weight")
 
     def __init__(self, terms: tuple[tuple[Monomial, int], ...], constant: int) -> None:
         self.terms, self.constant = terms, constant
+        self.proofs: dict[int, bool] | None = None  # by depth, whether it was shown not to be negative
         atoms = [atom for monomial, _ in terms for atom in monomial]
         # Set where the whole expression is one atom.
         self.atom: Atom | None = atoms[0] if len(atoms) == 1 and terms[0][1] == 1 and not constant else None
@@ -96,6 +97,8 @@ class Expr:
             if factor in (0, 1):
                 return self if factor else 0
             return _intern(tuple((m, c * factor) for m, c in self.terms), self.constant * factor)
+        if self.weight * len(other.terms) + other.weight * len(self.terms) > 4 * MAX_WEIGHT:
+            return _stand_in((self, other), *interval_product(self.lo, self.hi, other.lo, other.hi))
         terms: dict[Monomial, int] = {}
         for left, a in terms_of(self).items():
             for right, b in terms_of(other).items():
@@ -218,14 +221,18 @@ def _union(groups: list[tuple[Atom, ...]]) -> tuple[Atom, ...]:
     return tuple(sorted({atom for group in groups for atom in group}, key=_serial))
 
 
+def _stand_in(parts: tuple[Expr, ...], lo: Bound, hi: Bound) -> Expr:
+    is_size = all(atom.is_size for part in parts for atom in part.symbols)
+    return symbol(None, lo, hi, is_size=is_size, provisional=True)
+
+
 def _intern(terms: tuple[tuple[Monomial, int], ...], constant: int) -> Expr:
     youngest = terms[0][0][-1] if len(terms) == 1 else max((term[0][-1] for term in terms), key=_serial)
     found = youngest.interned.get((terms, constant))
     if found is None:
         found = Expr(terms, constant)
         if found.weight > MAX_WEIGHT:
-            is_size = all(atom.is_size for atom in found.symbols)
-            return symbol(None, found.lo, found.hi, is_size=is_size, provisional=True)
+            return _stand_in((found,), found.lo, found.hi)
         youngest.interned[terms, constant] = found
     return found
 
