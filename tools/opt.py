@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -22,6 +23,8 @@ def run(words: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    # Folding gains little from threads, and starting them slows every run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run_process(run)
 
 
