@@ -19,6 +19,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import format_models
+
 from xonnx import XonnxError
 from xonnx.formats.files import read_bytes, read_module, write_module
 from xonnx.formats.mlir import print_module
@@ -127,6 +128,43 @@ def mlir_inputs():
     return mutate
 
 
+def tflite_inputs():
+    from tflite_cases import CASES
+    from tflite_models import serialized
+
+    names = sorted({operator[0] for build in CASES.values() for operator in build()[0].operators})
+    builds = [*CASES.values(), *[build for name, build in CASES.items() if name.islower()] * 5]
+
+    def rewire(graph, rng):
+        """A change that leaves the file well-formed: another operator, operand, type or rank."""
+        at, slot = rng.randrange(len(graph.operators)), rng.randrange(len(graph.tensors))
+        (name, inputs, *rest), (label, typed, data) = graph.operators[at], graph.tensors[slot]
+        choice = rng.randrange(4)
+        if choice == 0:
+            name = rng.choice(names)
+        elif choice == 1:
+            inputs = rng.choices(range(-1, len(graph.tensors)), k=rng.choice([len(inputs), rng.randrange(7)]))
+        elif choice == 2:
+            typed = typed._replace(dtype=rng.choice(["float32", "float16", "int32", "int64", "int8", "bool"]))
+        else:
+            typed = typed._replace(contents=rng.choices([None, 0, 1, 1, 2, 3, 4], k=rng.randrange(6)))
+        graph.operators[at], graph.tensors[slot] = (name, inputs, *rest), (label, typed, data)
+
+    def mutate(rng):
+        graphs = rng.choice(builds)()
+        for _ in range(rewired := rng.choice([0, 0, 1, 1, 2])):
+            rewire(rng.choice(graphs), rng)
+        data = bytearray(serialized(*graphs))
+        if not rewired and rng.random() < 0.4:
+            return mutate_bytes(data, rng)
+        for _ in range(0 if rewired else rng.choice([1, 1, 2, 4])):
+            at = rng.randrange(len(data) // 4) * 4
+            data[at : at + 4] = (rng.choice(NUMBERS) % 2**32).to_bytes(4, "little")
+        return bytes(data)
+
+    return mutate
+
+
 def kind_of(token):
     return "0" if token[0].isdigit() else "a" if token[0].isalpha() else token[0]
 
@@ -151,7 +189,7 @@ def time_out(*_):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("format", choices=["onnx", "mlir"])
+    parser.add_argument("format", choices=["onnx", "mlir", "tflite"])
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--findings", type=Path, required=True, help="a folder for one input of each finding")
@@ -160,7 +198,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     signal.signal(signal.SIGALRM, time_out)
     rng, outcomes, seen = random.Random(args.seed), Counter(), set()
-    make_input = onnx_input if args.format == "onnx" else mlir_inputs()
+    make_input = {"onnx": lambda: onnx_input, "mlir": mlir_inputs, "tflite": tflite_inputs}[args.format]()
     end = time.monotonic() + 60 * args.minutes
     with tempfile.TemporaryDirectory() as folder:
         while time.monotonic() < end:

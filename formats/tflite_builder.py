@@ -25,7 +25,7 @@ from ..values.tensor import Array, Tensor
 
 __all__ = ["OPSET", "Builder", "Value"]
 
-OPSET = 21  # the first with 4-bit and 16-bit quantisation
+OPSET = 20  # from 21 on, onnxruntime's own rewrites break int8 models
 
 Value: TypeAlias = SSAValue
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from .tflite_sparse import Level, Sparsity
 
 __all__ = ["Operator", "Quantization", "Slot", "Subgraph", "read_subgraphs"]
 
-DTYPES = {dtype.numpy_name.upper(): dtype for dtype in dtypes.ALL}
+_DTYPES = {dtype.numpy_name.upper(): dtype for dtype in dtypes.ALL}
 
 # Many offsets may lead to one table, so a small file can describe a huge model.
 _READS_PER_BYTE = 4
@@ -172,7 +173,7 @@ class _Reader:
     def _slot(self, table: Any) -> Slot:
         name, stored = self._text(table.Name()), self._numbers(table, "Shape")
         type_name = enum_names("TensorType").get(table.Type(), f"type {table.Type()}")
-        dtype, sparsity = DTYPES.get(type_name), self._sparsity(table.Sparsity())
+        dtype, sparsity = _DTYPES.get(type_name), self._sparsity(table.Sparsity())
         signature = self._numbers(table, "ShapeSignature")
         raw = _at(self.buffers, table.Buffer(), "buffer") if table.Buffer() else b""
         contents = None
@@ -182,12 +183,16 @@ class _Reader:
                 check_shape(stored)
                 shape = (len(raw) * 8 // dtype.bits,) if sparsity else stored
                 # Converters may pad a buffer.
-                raw = raw[: byte_size(dtype, int(np.prod(shape, dtype=np.int64)))]
+                raw = raw[: byte_size(dtype, math.prod(shape))]
                 contents = Tensor.from_bytes(raw, dtype, shape)
         except FormatError as error:
             raise _corrupt(f"tensor {name!r}: {error.message}") from None
         if contents is not None and len(raw):
             signature = stored
+        if dtype is dtypes.I4:  # which the opset lacks
+            self._spend(len(raw))
+            contents = contents and Tensor.of(contents.array.astype(np.int8))
+            dtype = contents and contents.dtype
         shape = tuple(None if size < 0 else size for size in signature or stored)
         quantization = self._quantization(table.Quantization(), dtype)
         return Slot(name, type_name, dtype, shape, quantization, contents, sparsity)

@@ -33,7 +33,9 @@ CALLED = (
 # Each call copies its subgraph, so nested calls can multiply a small file without end.
 _COPIES_PER_OPERATOR = 16
 _FREE_OPERATORS = 4096
-_MAX_DENSIFIED_BYTES = 1 << 28
+# Likewise, any number of tensors may share one buffer.
+_COPIES_PER_BYTE = 4
+_FREE_BYTES = 1 << 28
 
 
 def declared_fact(slot: Slot) -> Fact:
@@ -41,13 +43,29 @@ def declared_fact(slot: Slot) -> Fact:
 
 
 class Translator:
-    def __init__(self, subgraphs: Sequence[Subgraph]) -> None:
+    def __init__(self, subgraphs: Sequence[Subgraph], file_size: int) -> None:
         self.subgraphs, self.builder = subgraphs, Builder()
         self.active: list[int] = []
         self.operators_left = _FREE_OPERATORS + _COPIES_PER_OPERATOR * sum(
             len(graph.operators) + 1 for graph in subgraphs
         )
-        self.dense_bytes_left = _MAX_DENSIFIED_BYTES
+        self.bytes_left = _FREE_BYTES + _COPIES_PER_BYTE * file_size
+        self._permuted: dict[tuple[Tensor, tuple[int, ...]], Tensor] = {}
+
+    def copied(self, weights: Tensor) -> Tensor:
+        self.bytes_left -= weights.nbytes
+        if self.bytes_left < 0:
+            raise FormatError("the weights expand past the limit of 256 MB and 4 times the file's size")
+        return weights
+
+    def permuted(self, weights: Tensor, perm: Sequence[int]) -> Tensor:
+        moving = [axis for axis in perm if weights.shape[axis] != 1]
+        if moving == sorted(moving):
+            return weights.reshaped([weights.shape[axis] for axis in perm])
+        key = weights, tuple(perm)
+        if key not in self._permuted:
+            self._permuted[key] = self.copied(Tensor.of(weights.array.transpose(perm).copy()))
+        return self._permuted[key]
 
     def subgraph(self, index: int) -> Subgraph:
         if not 0 <= index < len(self.subgraphs):
@@ -108,11 +126,7 @@ class Scope:
     def _dense(self, slot: Slot, contents: Tensor) -> Tensor:
         if slot.sparsity is None:
             return contents
-        dense = densified(contents, [size or 0 for size in slot.shape], slot.sparsity)
-        self.translator.dense_bytes_left -= dense.nbytes
-        if self.translator.dense_bytes_left < 0:
-            raise FormatError("the sparse tensors are past the limit of 256 MB when dense")
-        return dense
+        return self.translator.copied(densified(contents, [size or 0 for size in slot.shape], slot.sparsity))
 
     def stored(self, index: int) -> Value:
         if index not in self._stored:

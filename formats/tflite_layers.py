@@ -162,7 +162,8 @@ def resize(step: Step) -> Value:
             "nearest_mode": "round_prefer_ceil" if corners or centers else "floor",
         }
     x = step.input(0, perm=_FIRST)
-    return _channels_last(step, step.emit("Resize", x, None, None, step.vector(1), axes=[2, 3], **attributes))
+    sizes = step.builder.vector(step.builder.sizes(x, 0, 2), step.vector(1))  # onnxruntime mishandles `axes`
+    return _channels_last(step, step.emit("Resize", x, None, None, sizes, **attributes))
 
 
 @translates("DEPTH_TO_SPACE", "SPACE_TO_DEPTH")

@@ -33,7 +33,7 @@ def read_tflite(data: memoryview) -> ModuleOp:
     with collector_paused():
         subgraphs = read_subgraphs(data)
         _check_supported(_reachable(subgraphs))
-        main, translator = subgraphs[0], Translator(subgraphs)
+        main, translator = subgraphs[0], Translator(subgraphs, len(data))
         if not main.outputs:
             raise InvalidModelError("the model has no outputs")
         builder = translator.builder

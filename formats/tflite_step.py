@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..values.dtypes import F16, F32, I4, I8, I16, I32, I64, U8, U16, U32, DType
+from ..values.dtypes import F16, F32, I8, I16, I32, I64, U8, U16, U32, DType
 from ..values.errors import InvalidModelError, UnsupportedError
 from ..values.tensor import Array, Tensor
 from .tflite_builder import Builder, Value
@@ -81,7 +81,7 @@ class Step:
             return x if perm is None else builder.transposed(x, perm)
         if quantization is not None and quantization.scale.size > 1:
             quantization = quantization._replace(axis=perm.index(builder.axis(quantization.axis, len(perm))))
-        return _real(builder, builder.constant(_permuted(data, perm)), quantization)
+        return _real(builder, builder.constant(self.scope.translator.permuted(data, perm)), quantization)
 
     def inputs(self) -> list[Value]:
         return [self.input(index) for index in range(len(self.operator.inputs))]
@@ -102,13 +102,6 @@ class Step:
 
     def output(self) -> Slot:
         return self.scope.graph.slots[self.operator.outputs[0]]
-
-
-def _permuted(weights: Tensor, perm: Sequence[int]) -> Tensor:
-    moving = [axis for axis in perm if weights.shape[axis] != 1]
-    if moving == sorted(moving):
-        return weights.reshaped([weights.shape[axis] for axis in perm])
-    return Tensor.of(weights.array.transpose(perm).copy())
 
 
 def _parameters(
@@ -132,7 +125,7 @@ def _real(builder: Builder, x: Value, quantization: Quantization | None) -> Valu
     if quantization is None:
         return builder.cast(x, _WIDER.get(dtype, dtype))
     scale, zero_point, axis = _parameters(builder, x, dtype, quantization)
-    if dtype in (I4, I8, U8, I16, U16) or (dtype is I32 and not zero_point.any()):
+    if dtype in (I8, U8) or (dtype is I32 and not zero_point.any()):
         return builder.emit("DequantizeLinear", x, scale, zero_point, **axis)
     shape = [-1] + [1] * (builder.rank(x) - 1 - axis["axis"]) if axis else []
     x = builder.emit("Sub", builder.cast(x, F32), zero_point.astype(np.float32).reshape(shape))
@@ -145,13 +138,13 @@ def quantized(builder: Builder, x: Value, slot: Slot) -> Held:
     if slot.quantization is None or not builder.dtype(x).is_float:
         return Held(builder.cast(x, slot.dtype), slot.quantization)
     scale, zero_point, axis = _parameters(builder, x, slot.dtype, slot.quantization)
-    if slot.dtype in (I4, I8, U8, I16, U16):
+    if slot.dtype in (I8, U8):
         return Held(builder.emit("QuantizeLinear", x, scale, zero_point, **axis), slot.quantization)
-    if axis or zero_point.any():
-        raise UnsupportedError(f"a result of type {slot.dtype} must have one scale, and a zero point of 0")
-    return Held(
-        builder.cast(builder.emit("Round", builder.emit("Div", x, scale)), slot.dtype), slot.quantization
-    )
+    if axis:
+        raise UnsupportedError(f"a result of type {slot.dtype} must have one scale")
+    emit = builder.emit
+    steps = emit("Add", emit("Round", emit("Div", x, scale)), zero_point.astype(np.float32))
+    return Held(builder.cast(emit("Clip", steps, *slot.dtype.limits), slot.dtype), slot.quantization)
 
 
 def stored(builder: Builder, held: Held, slot: Slot) -> Value:

@@ -23,6 +23,7 @@ from ..driver.rewriter import operations_in
 from ..driver.rules import RuleSet
 from ..driver.semantics import ABSENT, Dialects
 from ..values.dim import Expr, symbol
+from ..values.dtypes import F16
 from ..values.fact import Fact
 from . import call_graph
 from .catalog import selected_rules
@@ -42,6 +43,7 @@ from .write_back import TypeWriter
 
 MIN_FOLD_LIMIT = 8 << 10
 _SHARE_OF_WEIGHTS = 256
+_FOLD_LIMIT_OF_HALVED_WEIGHTS = 1 << 10  # they are stored as float16, and cast, to keep the file small
 _EVALUATION_SLACK = 1 << 20
 _EVALUATION_LIMIT_WITHOUT_FOLDING = 1 << 16
 
@@ -128,12 +130,15 @@ class _ModuleRun:
 
 def _default_fold_limit(module: ModuleOp) -> int:
     """A small share of the weights, rounded so that a second run chooses the same."""
-    weights = sum(
-        tensor.nbytes
-        for function in module.body.ops
-        for op in operations_in(function)
-        if type(op) is ConstantOp and (tensor := op.tensor) is not None and not tensor.is_splat
-    )
+    weights = widened = 0
+    for op in (op for function in module.body.ops for op in operations_in(function)):
+        if type(op) is ConstantOp and (tensor := op.tensor) is not None and not tensor.is_splat:
+            weights += tensor.nbytes
+            use = op.results[0].first_use
+            if tensor.dtype is F16 and use is not None and use.operation.name == "onnx.Cast":
+                widened += tensor.nbytes
+    if 2 * widened > weights:
+        return _FOLD_LIMIT_OF_HALVED_WEIGHTS
     return max(MIN_FOLD_LIMIT, 1 << max((weights // _SHARE_OF_WEIGHTS).bit_length() - 1, 0))
 
 

@@ -4,6 +4,7 @@ The emulator and that Python are unpacked into .venv/s390x, and nothing is insta
 Afterwards .venv/s390x/bin has `python`, `xonnx-opt` and `xonnx-run`, all big-endian.
 """
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -23,10 +24,13 @@ BORROWED = """xdsl xdsl-*.dist-info xonnx-*.dist-info immutabledict immutabledic
 typing_extensions.py networkx flatbuffers tflite pytest _pytest py.py iniconfig packaging pluggy pygments""".split()
 COMMANDS = {"xonnx-opt": "xonnx.tools.opt", "xonnx-run": "xonnx.tools.run", "xdsl-opt": "xdsl.tools.xdsl_opt"}
 
-QUICK_TESTS = ["test_byte_order.py"]
+QUICK_TESTS = ["test_byte_order.py", "test_tflite_byte_order.py"]
 TESTS = [
     *QUICK_TESTS,
-    *(f"test_{name}.py" for name in "tensor onnx_format mlir_format model_files runtime".split()),
+    *(
+        f"test_{name}.py"
+        for name in "tensor onnx_format mlir_format model_files runtime tflite_files".split()
+    ),
 ]
 QUICK_LIT = ["dialects/byte_order.mlir"]
 
@@ -154,7 +158,8 @@ def main(quick):
         [BIN / "python", "-P", "-m", "pytest", "--quiet", "-p", "no:cacheprovider", *tests],
         [HOST_BIN / "lit", "--succinct", "--verbose", "--no-progress-bar", f"--param=tools={BIN}", *cases],
     ]
-    passed = [subprocess.run(command, cwd=ROOT).returncode == 0 for command in commands]
+    environment = os.environ | {"XONNX_HOST_PYTHON": sys.executable}  # see host_peers.py
+    passed = [subprocess.run(command, cwd=ROOT, env=environment).returncode == 0 for command in commands]
     return int(not (writes_the_same_bytes() and all(passed)))
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 import onnx
-import onnxruntime
+import pytest
 from onnx import helper, numpy_helper
+
 from xonnx.ops.catalog import OPERATORS
 from xonnx.values import dim, dtypes, fact
 from xonnx.values.tensor import Tensor, native
@@ -78,6 +79,7 @@ class Node:
         model = helper.make_model(
             graph, ir_version=10, opset_imports=[helper.make_opsetid(self.domain, self.opset)]
         )
+        onnxruntime = pytest.importorskip("onnxruntime")
         options = onnxruntime.SessionOptions()
         options.log_severity_level, options.intra_op_num_threads = 4, 1
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

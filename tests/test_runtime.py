@@ -7,18 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-import xonnx
+from host_peers import parse_model, run_in_onnxruntime
 from onnx import helper, numpy_helper
 from operator_harness import assert_same
+
+import xonnx
 from xonnx.values.errors import InputError
 
 either_way = pytest.mark.parametrize("optimize", [True, False])
 
 
 def parsed(text, weights=()):
-    model = onnx.parser.parse_model('<ir_version: 10, opset_import: ["" : 21, "acme" : 1]>' + text)
+    model = parse_model('<ir_version: 10, opset_import: ["" : 21, "acme" : 1]>' + text)
     model.graph.initializer.extend(
         numpy_helper.from_array(array, name) for name, array in dict(weights).items()
     )
@@ -30,7 +31,7 @@ def counting(*shape):
 
 
 def assert_matches_onnxruntime(model, optimize=True, **feed):
-    expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
+    expected = run_in_onnxruntime(model, feed)
     for ours, theirs in zip(xonnx.compile(model, optimize=optimize).run(None, feed), expected, strict=True):
         assert_same(ours, theirs, 1e-4, 1e-4)
 
@@ -191,7 +192,9 @@ def test_names_never_reach_the_source(optimize):
     ]
     ports = [[helper.make_tensor_value_info(name, onnx.TensorProto.STRING, [name])] for name in (x, y)]
     weight = numpy_helper.from_array(np.array([hostile], object), hostile)
-    model = helper.make_model(helper.make_graph(nodes, hostile, *ports, [weight]))
+    model = helper.make_model(
+        helper.make_graph(nodes, hostile, *ports, [weight]), opset_imports=[helper.make_opsetid("", 21)]
+    )
     program = xonnx.compile(model, optimize=optimize)
     assert "payload" not in program.source
     assert program.run([y], {x: np.array(["a", hostile], object)})[0].tolist() == ["a" + hostile]
@@ -244,5 +247,5 @@ def test_without_numba(size, before, after, tmp_path):
     run = "numpy.save('y.npy', xonnx.compile('model.onnx')(numpy.load('x.npy'))[0])"
     script = "\n".join(["import sys, numpy", before, "import xonnx", run, after])
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-    (expected,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": x})
+    (expected,) = run_in_onnxruntime(model, {"x": x})
     assert_same(np.load(tmp_path / "y.npy"), expected)

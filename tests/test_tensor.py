@@ -1,10 +1,13 @@
 """A tensor's bytes are those of an .onnx file, and equality is by bits."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import helper, numpy_helper
+
 from xonnx.values import dtypes
 from xonnx.values.errors import FormatError
 from xonnx.values.tensor import Tensor, byte_size
@@ -12,6 +15,7 @@ from xonnx.values.tensor import Tensor, byte_size
 NUMERIC = [dtype for dtype in dtypes.ALL if dtype not in (dtypes.STRING, dtypes.BOOL)]
 
 
+@pytest.mark.skipif(not find_spec("ml_dtypes"), reason="it needs ml_dtypes")
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(NUMERIC), st.integers(0, 9), st.binary(min_size=144, max_size=144))
 def test_bytes_agree_with_onnx(dtype, count, noise):
