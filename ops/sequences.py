@@ -138,7 +138,10 @@ def split_to_sequence_shape(x: Fact, split: Fact | None = None, *, axis: int = 0
     def parts(sizes: Sequence[Dim]) -> Fact:
         return sequence_of(x.dtype, [part(size) for size in sizes])
 
-    if split is None:
+    # onnxruntime heeds keepdims for a scalar split of 1 too, and PyTorch's unbind relies on that.
+    if split is not None and not keepdims and not split.shape and not isinstance(split.item, int):
+        return sequence(x.dtype, None, dim.fresh())
+    if split is None or (split.shape == () and split.item == 1):
         member = part(1) if keepdims else part()
         if isinstance(size, int) and size <= MAX_MEMBERS:
             return sequence_of(x.dtype, [member] * size)._replace(element=member)
@@ -167,7 +170,7 @@ def split_to_sequence(
     chunk = 1 if split is None else split.item()
     _check_chunk(chunk)
     parts = np.split(x, range(chunk, size, chunk), axis) if size else []
-    return parts if keepdims or split is not None else [part.squeeze(axis) for part in parts]
+    return parts if keepdims or chunk != 1 else [part.squeeze(axis) for part in parts]
 
 
 @shape_rule("ConcatFromSequence")
