@@ -1,6 +1,6 @@
 """Time the per-image NMS loop at batch 64: onnxruntime on the model as it is, beside `xonnx.compile`.
 
-Exits with 1 if a result differs, or if xonnx is not 20 times as fast on the first scene.
+Exits with 1 if a result differs, or if xonnx is not 20 times as fast.
 """
 
 import sys
@@ -37,7 +37,7 @@ def measure(boxes, programs):
     ratio = seconds["onnxruntime"] / seconds["xonnx"]
     times = "  ".join(f"{name} {value * 1e3:.3f}" for name, value in seconds.items())
     print(f"{boxes:5} boxes {ratio:5.1f}x  ms: {times}{'' if same else '  DIFFERENT'}")
-    return same, ratio
+    return same and ratio >= GOAL
 
 
 if __name__ == "__main__":
@@ -46,5 +46,6 @@ if __name__ == "__main__":
         "onnxruntime": runner(MODEL),
         "onnxruntime after -O": runner(xonnx.optimize(MODEL)),
     }
-    results = [measure(boxes, programs) for boxes in BOXES]
-    sys.exit(not all(same for same, _ in results) or results[0][1] < GOAL)
+    passed = [measure(boxes, programs) for boxes in BOXES]
+    print(f"{sum(passed)} of {len(passed)} met the goal of {GOAL}x with equal results")
+    sys.exit(not all(passed))

@@ -54,7 +54,7 @@ def batch_broadcasting(batcher: Batcher, op: Op) -> Batched | None:
                 raise Refusal("one input has a size that depends on data, and another has not")
             values.append(x.value if isinstance(x, Batched) else x)
             continue
-        if x.axis != axis or (x.count is not first.count and size != result.dims[axis]):
+        if x.axis != axis or (size != result.dims[axis] and any(y.count is not x.count for y in ragged)):
             raise Refusal("the sizes of its inputs depend on data in different ways")
         x = like(batcher, x, first)
         values.append(batcher.filled(x, 1) if index and op.kind in ("Div", "Mod") else x.value)
@@ -74,7 +74,9 @@ def like(batcher: Batcher, x: Batched, other: Batched) -> Batched:
 def _neutral(batcher: Batcher, x: Batched, kind: str) -> float:
     dtype = batcher.graph.fact(x.value).dtype
     lowest, highest = dtype.limits if dtype is not None and dtype.kind in "iub" else (-np.inf, np.inf)
-    neutral = {"Sum": 0, "Prod": 1, "Max": lowest, "Min": highest}.get(kind[-4:].lstrip("eg"))
+    neutral = {"Sum": 0, "Prod": 1, "Max": lowest, "Min": highest}.get(
+        kind.removeprefix("Reduce").removeprefix("Arg")
+    )
     if neutral is None:
         raise Refusal("it works along an axis whose size depends on data")
     return neutral

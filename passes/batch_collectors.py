@@ -10,6 +10,7 @@ from ..values import dim
 from ..values.dtypes import I32, I64
 from .axis_views import RESHAPING
 from .batch_gathers import scattered
+from .batch_layout import concatenated
 from .batcher import Batched, Batcher, Refusal
 from .graph import Graph, Op, Value
 from .loop_view import Carried
@@ -50,11 +51,11 @@ def _after(graph: Graph, initial: Value, rest: Value, axis: int) -> Value:
 def _by_concat(batcher: Batcher, slot: Carried, update: Op) -> Replacements | None:
     graph, rank = batcher.graph, batcher.fact(slot.yielded).rank
     axis = graph.attr(update, "axis") % rank
-    if len(update.operands) != 2:
+    if len(update.operands) < 2:
         return None
     if update.operands[0] is not slot.argument:
-        return _by_widening(batcher, slot, update, axis)
-    rest = _joined(batcher, batcher.batched(update.operands[1]), axis)
+        return _by_widening(batcher, slot, update, axis) if len(update.operands) == 2 else None
+    rest = _joined(batcher, concatenated(batcher, update.operands[1:], axis), axis)
     return {slot.result: _after(graph, slot.initial, rest, axis)}
 
 

@@ -267,7 +267,7 @@ def batch_member(batcher: Batcher, op: Op) -> Batched | None:
     whole, lengths = split.operands[0], graph.operand(split, 1)
     rank = graph.fact(whole).rank
     axis = graph.attr(split, "axis") % rank
-    if lengths is None:
+    if lengths is None or (graph.fact(lengths).rank == 0 and graph.scalar(lengths) == 1):
         return Batched(
             batcher.with_unit_axes(rows_of(batcher, whole, axis), (), [axis] * graph.attr(split, "keepdims"))
         )

@@ -11,7 +11,7 @@ from ..values import dim
 from ..values.dtypes import I64
 from .batch_arithmetic import like
 from .batch_gathers import taken
-from .batcher import Batched, Batcher, Lifted, Refusal, batches, is_zero
+from .batcher import Batched, Batcher, Lifted, Refusal, batches
 from .graph import Op, Value
 from .paddings import Size, iota, least, resized, size_of, sliced, unsqueezed, vector
 
@@ -118,7 +118,7 @@ def batch_split(batcher: Batcher, op: Op) -> Sequence[Batched] | None:
 
 
 @batches("Tile")
-def batch_tile(batcher: Batcher, op: Op) -> Batched | None:
+def batch_tile(batcher: Batcher, op: Op) -> Lifted | Sequence[Lifted] | None:
     graph, repeats = batcher.graph, batcher.get(op.operands[1])
     if isinstance(repeats, Batched):
         return batch_expand(batcher, op) if batcher.fact(op.operands[0]).size == 1 else None
@@ -164,7 +164,7 @@ def _lengthened(batcher: Batcher, x: Batched, axis: int, more: Any, fill: Any, s
     graph, length = batcher.graph, x.count or size_of(batcher.graph, x.value, axis + 1)
     count = graph.emit("Add", more, length)
     value = resized(graph, batcher.filled(x, fill), axis + 1, batcher.capacity(size, count), fill)
-    return Batched(value, axis, count, is_zero(fill))
+    return Batched(value, axis, count)
 
 
 @batches("Pad")
@@ -183,7 +183,7 @@ def batch_pad(batcher: Batcher, op: Op) -> Batched | None:
             fixed[axis + 1 + at_end * (len(dims) + 1)] = amount
         elif not at_end and isinstance(amount, int) and amount > 0:
             fixed[axis + 1] = amount
-        elif at_end and x.axis in (None, axis):
+        elif at_end and x.axis in (None, axis) and fixed[axis + 1] >= 0:
             x = _lengthened(batcher, x, axis, _entry(batcher, op.operands[1], index), fill, dims[axis])
         else:
             raise Refusal("it pads by amounts that depend on data, and not just at the end of one axis")
@@ -197,9 +197,19 @@ def batch_pad(batcher: Batcher, op: Op) -> Batched | None:
 
 @batches("Concat")
 def batch_concat(batcher: Batcher, op: Op) -> Batched:
-    graph, dims = batcher.graph, batcher.fact(op.results[0]).dims
-    axis, parts = graph.attr(op, "axis") % len(dims), [batcher.batched(value) for value in op.operands]
+    dims = batcher.fact(op.results[0]).dims
+    axis = batcher.graph.attr(op, "axis") % len(dims)
+    return concatenated(batcher, op.operands, axis, dims[axis])
+
+
+def concatenated(
+    batcher: Batcher, values: Sequence[Value], axis: int, total: dim.Dim | None = None
+) -> Batched:
+    """`total` is the size of the result on `axis`, where inference knows more than the sum says."""
+    graph, parts = batcher.graph, [batcher.batched(value) for value in values]
     ragged, first = {x.axis for x in parts}, parts[0]
+    if len(parts) == 1:
+        return first
     if ragged == {None}:
         return Batched(graph.emit("Concat", *(x.value for x in parts), axis=axis + 1))
     if len(ragged) == 1 and first.axis != axis:
@@ -207,13 +217,14 @@ def batch_concat(batcher: Batcher, op: Op) -> Batched:
         return first.holding(joined, first.axis, all(x.zeros for x in parts))
     if ragged - {None, axis}:
         raise Refusal("the sizes of its inputs depend on data in different ways")
-    size = batcher.fact(op.operands[0]).dims[axis]
-    for value, part in zip(op.operands[1:], parts[1:]):
-        size = dims[axis] if part is parts[-1] else size + batcher.fact(value).dims[axis]
+    size = batcher.fact(values[0]).dims[axis]
+    for index, (value, part) in enumerate(zip(values[1:], parts[1:]), 2):
+        size += batcher.fact(value).dims[axis]
+        room = total if total is not None and index == len(parts) else size
         if part.count is not None and (fill := graph.scalar(value)) is not None:
-            first = _lengthened(batcher, first, axis, part.count, fill, size)
+            first = _lengthened(batcher, first, axis, part.count, fill, room)
         else:
-            first = _appended(batcher, first, part, axis, size)
+            first = _appended(batcher, first, part, axis, room)
     return first
 
 

@@ -10,6 +10,7 @@ from ..dialects.types import fact_of
 from ..values import dim
 from .batch_collectors import collect
 from .batch_rules import Batched, Batcher, Refusal
+from .failures import cannot_fail
 from .graph import Graph, Op, Value
 from .loop_view import LoopView
 from .paddings import OLDEST_OPSET, Size, converted, iota, moved, resized, unsqueezed
@@ -27,6 +28,7 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
     counters = Counters(loop)
     batcher = Batcher(graph, counters.trips())
     batcher.counter_offset, batcher.block = counters.offset, loop.body
+    batcher.may_hoist = lambda inner: _may_hoist(inner, graph, batcher.batch, strict=not may_grow)
     _enter(loop, counters, batcher)
     batcher.run(inner for inner in loop.body.ops if inner is not loop.body.last_op)
     found: dict[Value, Value] = {}
@@ -48,6 +50,16 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
             graph.replace(old, new)
             graph.erase(old.owner)  # type: ignore
     return [found.get(result) for result in op.results]
+
+
+def _may_hoist(op: Op, graph: Graph, trips: Size, *, strict: bool) -> bool:
+    """Unless `strict`, work that could fail is taken to do so only on tensors that are empty with the batch."""
+    count = trips if isinstance(trips, int) else graph.fact(trips).item
+    if (count is not None and dim.bounds(count)[0] > 0) or cannot_fail(op, graph):
+        return True
+    symbols = set(count.symbols) if isinstance(count, dim.Expr) else set()
+    sizes = (size for value in op.operands for size in graph.fact(value).shape or ())
+    return not strict and all(isinstance(size, int) or symbols.isdisjoint(size.symbols) for size in sizes)
 
 
 def _enter(loop: LoopView, counters: Counters, batcher: Batcher) -> None:

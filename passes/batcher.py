@@ -73,6 +73,7 @@ class Batcher:
         self.graph, self.batch = graph, batch
         self.lifted: dict[Value, Lifted | Refusal] = {}
         self.counter_offset: Callable[[Value], int | None] = lambda value: None
+        self.may_hoist: Callable[[Op], bool] = lambda op: True
         self.reads_rows = False
         self.shared: dict[Hashable, Any] = {}
         self.block = graph.current.parent  # from where facts are seen
@@ -101,6 +102,8 @@ class Batcher:
         inputs = [self.lifted.get(value, value) for value in (*op.operands, *captured_values(op))]
         try:
             if not op.regions and all(isinstance(value, Value) for value in inputs):
+                if not self.may_hoist(op):
+                    raise Refusal("it could fail before a loop that makes no trips")
                 return graph.rebuild(op, *inputs)
             for rule in (*_PRECISE_RULES.get(meaning.kind, ()), *_GENERAL_RULES.get(meaning.kind, ())):
                 if (found := rule(self, op)) is not None:
@@ -176,7 +179,7 @@ class Batcher:
 
     def filled(self, x: Batched, fill: Any) -> Value:
         """`x` with this number, or this scalar value, as its padding."""
-        if x.axis is None or (x.zeros and is_zero(fill)):
+        if x.axis is None or (x.zeros and _is_zero(fill)):
             return x.value
         dtype = self.graph.fact(x.value).dtype
         fill = fill if isinstance(fill, Value) else self.graph.constant(fill, dtype)
@@ -220,5 +223,5 @@ class Batcher:
         return sum(graph.kind(op) not in ("Constant", "NoValue") for op in left)
 
 
-def is_zero(fill: Any) -> bool:
+def _is_zero(fill: Any) -> bool:
     return not isinstance(fill, Value) and fill == 0 and not np.signbit(fill)

@@ -136,7 +136,7 @@ class Tracer:
 
     def is_table(self, value: Value) -> bool:
         """Whether it is [..., boxes, 4 or more]."""
-        dims = self.graph.fact(value).shape or ()
+        dims = list(self.graph.fact(value).shape or ())
         return len(dims) in (2, 3) and dims[-2] == self.boxes and isinstance(dims[-1], int) and dims[-1] >= 4
 
     def trace(self, value: Value, depth: int = 0) -> Array:

@@ -14,6 +14,7 @@ from ..driver.rules import RuleSet
 from ..values.dtypes import F32, I32, I64
 from ..values.fact import RankUnknown
 from .graph import Graph, Op, Value
+from .loop_view import LoopView
 from .options import DETECTION, MARKED_FUNCTIONS, PADDING
 
 RULES = RuleSet()
@@ -23,6 +24,7 @@ EXPANDED_AGAIN = "an .onnx file would need it expanded again, into more nodes"
 """The one reason for a missed fusion that is no fault of the model."""
 
 _SELECTING = ("NonMaxSuppression", "detection.nms", "detection.postprocess")
+_COLLECTING = ("Add", "Cast", "Concat", "Max", "Min", "ScatterElements", "ScatterND", "SequenceInsert")
 
 Results = Sequence[Value | None] | None
 
@@ -44,6 +46,11 @@ def _is_about_detections(op: Op, graph: Graph) -> bool:
     return any(graph.kind(inner) in _SELECTING for inner in op.walk()) or any(
         split and graph.producer(split.operands[0], "Compress") for split in splits
     )
+
+
+def _only_counts_and_collects(op: Op, graph: Graph) -> bool:
+    """A quick look that spares most recurrent loops the attempt to batch them."""
+    return all(graph.producer(slot.yielded, *_COLLECTING) for slot in LoopView(op, graph).carried)
 
 
 @rewrite("Call", family=MARKED_FUNCTIONS)
@@ -70,7 +77,7 @@ def batch_detection_loop(op: Op, graph: Graph) -> Results:
 @rewrite("Loop", "Scan", family=DETECTION, exact=False, late=True)
 def batch_plain_loop(op: Op, graph: Graph) -> Results:
     """Any other loop with independent trips over a tensor's rows -> operations on it, if they are no more"""
-    if _is_about_detections(op, graph):
+    if not _only_counts_and_collects(op, graph) or _is_about_detections(op, graph):
         return None
     from .batch_loops import batched_loop
 

@@ -70,7 +70,7 @@ def expand_postprocess(op: Op, graph: Graph) -> Sequence[Value]:
         "detection.nms", [boxes, scores], {"max_output": size, "classes_last": 1, **options}, 5
     )
     if rows > 1 and size and not regular:
-        found = best_rows(graph, scores, found, size, rows)
+        found = best_rows(graph, scores, found, size, rows, heap_ties=options["convention"] == "tflite")
     elif rows > 1:
         found = [
             padded(graph, value, rank, 1, size * (rows - 1)) if rank > 1 else value

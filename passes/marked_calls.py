@@ -42,9 +42,9 @@ def replaced_call(op: Op, function: FuncOp, graph: Graph) -> Sequence[Value]:
         return _postprocess(op, function, graph)
     except InvalidModelError as error:
         name, place = graph.dialects.describe(op)
-        subject = f"@{function.sym_name.data} is marked as {POSTPROCESS}"
+        subject = f"@{function.sym_name.data} is marked as {POSTPROCESS} and cannot be replaced"
         # The driver takes an InvalidModelError for a rule that declines, and a dummy must never stay.
-        raise InputError(f"{name}: {subject}, but {error.message}", *error.notes, place=place) from None
+        raise InputError(f"{name}: {subject}: {error.message}", *error.notes, place=place) from None
 
 
 @contextmanager
@@ -90,8 +90,8 @@ def _options(op: Op, function: FuncOp) -> dict[str, Any]:
 
 def _number(name: str, given: Any, kind: type) -> int | float:
     try:
-        value = float({"true": 1, "false": 0}.get(str(given).strip().lower(), given))
-    except (TypeError, ValueError):
+        value = float({"true": "1", "false": "0"}.get(text := str(given).strip().lower(), text))
+    except ValueError:
         raise InvalidModelError(f"the option {name} is {given!r}, which is no number") from None
     if name == "use_regular_nms":
         return int(bool(value))

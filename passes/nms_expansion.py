@@ -103,7 +103,7 @@ def _suppress(op: Op, graph: Graph, boxes: Value, scores: Value, per_class: int)
     centered = graph.attr(op, "center_point_box")
     if floor is None and convention.always_filters:
         floor = _LOWEST
-    if convention.keeps_equal_score and isinstance(floor, np.float32) and floor != _LOWEST:
+    if convention.keeps_equal_score and isinstance(floor, np.generic) and floor != _LOWEST:
         floor = np.nextafter(floor, _LOWEST)
     elif convention.keeps_equal_score:
         passes = emit("Or", emit("Greater", scores, floor), emit("Equal", scores, floor))
@@ -112,7 +112,7 @@ def _suppress(op: Op, graph: Graph, boxes: Value, scores: Value, per_class: int)
     if convention.suppresses_equal_iou and isinstance(iou, Value):
         limit = emit("Where", emit("Equal", iou, 0.0), np.int64(min(per_class, 1)), limit)
         iou = emit("Mul", iou, np.nextafter(np.float32(1), np.float32(0)))  # the float just below it
-    elif convention.suppresses_equal_iou and iou is not None:
+    elif convention.suppresses_equal_iou and isinstance(iou, np.generic):
         limit = limit if iou else np.int64(min(per_class, 1))
         iou = np.nextafter(iou, np.float32(0))
     if not convention.reorders_corners and not centered:
@@ -132,17 +132,22 @@ def _rows_per_image(graph: Graph, images: Value, batch: Size) -> Value:
     return emit("ScatterElements", zeros, images, ones, reduction="add")
 
 
-def best_rows(graph: Graph, scores: Value, found: Sequence[Value], size: int, rows: int) -> Sequence[Value]:
+def best_rows(
+    graph: Graph, scores: Value, found: Sequence[Value], size: int, rows: int, *, heap_ties: bool
+) -> Sequence[Value]:
     """Gives each of `found` several rows, for its best classes in `scores` [batch, boxes, classes]."""
     emit, (boxes, _, _, count, indices) = graph.emit, found
     classes = size_of(graph, scores, 2)
     # Fillers keep the indices valid where there are no boxes, and TopK where there are few classes.
-    scores = emit("Pad", scores, [0, 0, 0, 0, 1, rows], np.float32(np.nan))
+    scores = emit("Pad", scores, [0, 0, 0, 0, 1, rows + 1], np.float32(np.nan))
     indices = unsqueezed(graph, indices, [2])
     spread = emit("Expand", indices, vector(graph, [1, 1, size_of(graph, scores, 2)]))
     candidates = emit("GatherElements", scores, spread, axis=1)
     keys = emit("Where", emit("IsNaN", candidates), _LOWEST, candidates)
-    labels = graph.emit_all("TopK", [keys, [rows]], {"axis": 2}, 2)[1]
+    if heap_ties and rows == 2:
+        labels = _two_as_from_a_heap(graph, keys)
+    else:
+        labels = graph.emit_all("TopK", [keys, [rows]], {"axis": 2}, 2)[1]
     kept = emit("Less", unsqueezed(graph, iota(graph, size), [1]), unsqueezed(graph, count, [1, 2]))
     used = emit("And", kept, emit("Less", iota(graph, rows), classes))
 
@@ -157,3 +162,20 @@ def best_rows(graph: Graph, scores: Value, found: Sequence[Value], size: int, ro
         count,
         flat(indices, np.int64(0)),
     ]
+
+
+def _two_as_from_a_heap(graph: Graph, keys: Value) -> Value:
+    """The best two classes as LiteRT's heap leaves them. Of two that tie, the later wins, unless it is class 1."""
+    emit = graph.emit
+    values, labels = (
+        [emit("Gather", ranked, [place], axis=2) for place in range(3)]
+        for ranked in graph.emit_all("TopK", [keys, [3]], {"axis": 2}, 2)
+    )
+
+    def wins(place: int) -> Value:
+        return emit("And", emit("Equal", values[place - 1], values[place]), emit("Greater", labels[place], 1))
+
+    # The third gets into the heap only while the best is not there yet.
+    second = emit("Where", emit("And", wins(2), emit("Less", labels[2], labels[0])), labels[2], labels[1])
+    swapped = emit("Concat", labels[1], labels[0], axis=2)
+    return emit("Where", wins(1), swapped, emit("Concat", labels[0], second, axis=2))

@@ -12,6 +12,7 @@ from ..dialects import functions
 from ..dialects.attributes import encode
 from ..dialects.types import type_of
 from ..driver.regions import captured_values
+from ..driver.report import Remark
 from ..values.dtypes import I64
 from ..values.fact import tensor
 from .batch_rules import Batched, Batcher, Refusal
@@ -79,12 +80,11 @@ class Stretch:
 
     def obstacle(self) -> str | None:
         """Why a size that depends on data remains."""
-        for value, reader in self.exits():
-            if self.is_ragged(value):
-                name = self.graph.dialects.describe(value.op)[0]
-                unpadded = f"the result of {name} is not padded to a fixed size"
-                return str(self.refusals.get(reader, unpadded))
-        return None
+        ragged = {reader: value for value, reader in self.exits() if self.is_ragged(value)}
+        if first := next((refusal for op, refusal in self.refusals.items() if op in ragged), None):
+            return str(first)
+        name = next((self.graph.dialects.describe(value.op)[0] for value in ragged.values()), None)
+        return name and f"the result of {name} is not padded to a fixed size"
 
     def prepare(self) -> None:
         """Emits what replaces each exit."""
@@ -137,13 +137,16 @@ def pad(op: Op, graph: Graph) -> Sequence[Value]:
     outputs = [
         value for value, reader in ragged if reader is last and is_interface and graph.options.pad_outputs
     ]
-    if (
-        len(outputs) < len(ragged)
-        and all(stretch.is_ragged(value) for value, _ in stretch.exits())
-        and not outputs
-    ):
-        hint = '; --pad-detections="outputs=true" pads the outputs' if ragged[0][1] is last else ""
-        raise Refusal(f"{stretch.obstacle()}{hint}")
+    if len(outputs) < len(ragged):
+        is_returned = is_interface and all(reader is last for _, reader in ragged)
+        why = f"{stretch.obstacle()}" + '; --pad-detections="outputs=true" pads the outputs' * is_returned
+        if not outputs and all(stretch.is_ragged(value) for value, _ in stretch.exits()):
+            raise Refusal(why)
+        if graph.report.keep_remarks:
+            name, place = graph.dialects.describe(op)
+            graph.report.remarks.append(
+                Remark("missed", "pad_nms", name, f"it is padded in part: {why}", place)
+            )
     stretch.prepare()
     if outputs and isinstance(root, FuncOp) and last is not None:
         _pad_outputs(stretch, root, last, outputs)

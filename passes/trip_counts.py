@@ -93,6 +93,15 @@ class Counters:
         graph = self.graph
         if (number := graph.scalar(value)) is not None:
             return graph.constant(int(number), I64)
+        length = graph.producer(value, "SequenceLength")
+        split = length and graph.producer(length.operands[0], "SplitToSequence")
+        if split and not is_inside(split.results[0], self.loop.op):
+            # The sequence itself may then go, with the loop.
+            for part, axis in (
+                (x, axis) for x in split.operands for axis in range(len(graph.fact(x).shape or ()))
+            ):
+                if graph.fact(part).dims[axis] == graph.fact(value).item:
+                    return graph.emit("Gather", graph.emit("Shape", part), graph.constant(axis, I64))
         if is_inside(value, self.loop.op):
             raise Refusal("its condition depends on what the trips compute")
         return converted(

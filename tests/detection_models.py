@@ -1,5 +1,7 @@
 """Per-image loops and post-processes in many spellings, in ONNX's textual syntax."""
 
+import re
+
 from models_in_text import model
 
 CONSTANTS = """<int64 i0 = {0}, int64 i1 = {1}, int64 i2 = {2}, int64[1] v0 = {0}, int64[1] v1 = {1},
@@ -44,9 +46,9 @@ def graph(nodes, outputs="float[?,?,?] y", opset=17, boxes="N"):
     return model(f"{head} {{ shape = Shape(boxes)  batch = Gather(shape, i0)  {nodes} }}", opset)
 
 
-def by_scan_output(read=BY_GATHER, select=SELECT, pad=PAD, **options):
+def by_scan_output(read=BY_GATHER, select=SELECT, pad=PAD, before="", **options):
     return graph(
-        f"""y = Loop(batch, yes) <body = each (int64 i, bool go) => (bool on, float[6,4] out) {{
+        f"""{before}  y = Loop(batch, yes) <body = each (int64 i, bool go) => (bool on, float[6,4] out) {{
             on = Identity(go)  {read}  {select}  {pad} }}>""",
         **options,
     )
@@ -163,6 +165,23 @@ LOOPS = {
             on2 = Identity(go2)  item = SequenceAt(list, k)  m = Shape<end = 1>(item)  gap = Sub(width, m)
             pads = Concat<axis = 0>(v00, gap, v0)  out = Pad(item, pads) }}>"""
     ),
+    "unbound": by_scan_output(
+        read="b = SequenceAt(box_list, i)  s = SequenceAt(score_list, i)",
+        before="""box_list = SplitToSequence<keepdims = 0>(boxes, i1)
+        score_list = SplitToSequence<keepdims = 0>(scores)""",
+    ),
+    "opset 11": model(
+        """(float[B,N,4] boxes, float[B,N] scores) => (float[?,?,?] y) """
+        + CONSTANTS
+        + f"""{{
+        shape = Shape(boxes)  batch = Gather(shape, i0)
+        y = Loop(batch, yes) <body = each (int64 i, bool go) => (bool on, float[6,4] out) {{
+            on = Identity(go)  {BY_GATHER}  b3 = Unsqueeze<axes = [0]>(b)  s3 = Unsqueeze<axes = [0, 1]>(s)
+            rows = NonMaxSuppression(b3, s3, endless, iou, low)  all = Gather<axis = 1>(rows, i2)
+            keep = Slice(all, v0, most, v0)  twice = Add(b, b)  kept = Gather(twice, keep)  n = Shape(keep)
+            {PAD} }}> }}""",
+        11,
+    ),
     "scan": graph(
         f"""y, counts = Scan(boxes, scores) <num_scan_inputs = 2, scan_output_directions = [0, 1],
             body = each (float[N,4] b, float[N] s) => (float[6,4] out, int64[1] n) {{ {SELECT}  {PAD} }}>""",
@@ -224,3 +243,41 @@ def whole_batch():
         best = GatherND(s3, y)""",
         "int64[?,3] y, float[?] best",
     )
+
+
+# Each step makes `new` from `old`, both of 4 columns and a number of rows that depends on data.
+STEPS = (
+    "new = Add(old, one)",
+    "new = Mul(old, old)",
+    "t = Transpose(old)  u = Neg(t)  new = Transpose(u)",
+    "new = Concat<axis = 0>(old, kept)",
+    "new = Concat<axis = 0>(b, old)",
+    "new = Concat<axis = 0>(old, b)",
+    "t, u = Split<axis = 1>(old)  new = Concat<axis = 1>(u, t)",
+    "new = Slice(old, v0, v3, v0)",
+    "new = Slice(old, v0, flat, v0)",
+    "new = Slice(old, v1, v4, v0)",
+    "new = Slice(b, v0, n, v0)",
+    "t = Concat<axis = 0>(v1, v0, v2, v0)  new = Pad(old, t, half)",
+    "t = Concat<axis = 0>(v00, n, v0)  new = Pad(old, t, minus)",
+    "t = Gather<axis = 1>(old, i1)  u = Greater(t, one)  new = Compress<axis = 0>(old, u)",
+    "t = Gather<axis = 1>(old, i2)  u = Shape(t)  v, w = TopK<largest = 0>(t, u)  new = Gather(old, w)",
+    "t = ReduceSum(old, v0)  new = Sub(old, t)",
+    "t = ReduceMax<axes = [1]>(old)  u = Less(old, t)  new = Where(u, old, half)",
+    "t = Reshape(old, flat)  u = Abs(t)  v = Concat<axis = 0>(flat, v4)  new = Reshape(u, v)",
+    "t = Shape(old)  u = Expand(half, t)  new = Max(old, u)",
+    "t = Pad(old, v1010)  u = Sub(keep, keep)  v = Sub(u, i1)  new = Gather(t, v)",
+    "t = Cast<to = 7>(old)  u = Abs(t)  v = Add(u, i1)  w = Div(t, v)  new = Cast<to = 1>(w)",
+    "t = Size(old)  u = Cast<to = 1>(t)  new = Add(old, u)",
+    "t = Cast<to = 1>(i)  new = Add(old, t)",
+)
+
+
+def with_steps(steps):
+    """A loop that joins, without padding, what these steps make of each image's boxes."""
+    nodes = ["v1010 = Concat<axis = 0>(v1, v0, v1, v0)  x0 = Identity(kept)"]
+    for index, step in enumerate(steps):
+        step = re.sub(r"\b[tuvw]\b", rf"\g<0>_{index}", step)
+        nodes.append(step.replace("old", f"x{index}").replace("new", f"x{index + 1}"))
+    update = f"more = Concat<axis = 0>(all, x{len(steps)})"
+    return carrying("no_rows", "float[?,4]", update, pad="  ".join(nodes), outputs="float[?,4] y")

@@ -128,6 +128,14 @@ def test_postprocess(options):
     compare("postprocess", cases, {**fixed, "scales": [10.0, 10.0, 5.0, 5.0], **options})
 
 
+@pytest.mark.parametrize("columns", [1, 2, 3, 7])
+def test_two_classes_that_tie_come_in_the_order_of_litert(columns):
+    cases = [encoded(batch, 200, columns) for batch in (2, 1)]
+    cases = [(codes, np.round(scores**2 * 3), anchors) for codes, scores, anchors in cases]
+    options = {"max_detections": 200, "iou_threshold": 1.0, "max_classes_per_detection": 2}
+    compare("postprocess", cases, {**options, "convention": "tflite"})
+
+
 def test_quantized_postprocess():
     options = {"max_detections": 8, "iou_threshold": 0.5, "score_threshold": 0.75, "convention": "tflite"}
     options |= {"encodings_scale": 0.02, "encodings_zero_point": 50, "scores_scale": 0.0125}

@@ -1,11 +1,13 @@
 """Batching, fusion and padding on real boxes: onnxruntime on the original is the reference."""
 
+import random
+
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from detection_models import DEPENDENT_LOOPS, LOOPS, one_image, whole_batch, without_exp
-from models_in_text import kinds, opt_process
+from detection_models import DEPENDENT_LOOPS, LOOPS, STEPS, one_image, whole_batch, with_steps, without_exp
+from models_in_text import kinds, model, opt_process
 
 import xonnx
 from xonnx.api.files import module_from
@@ -20,20 +22,20 @@ from xonnx.values.errors import InputError, InvalidModelError
 NEEDS_AN_IMAGE = ("stacked list", "joined list", "scan", "longest, in a second loop")
 
 
-def runner(model):
+def runner(proto):
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads, settings.log_severity_level = 1, 4
     settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(model.SerializeToString(), settings)
+    session = onnxruntime.InferenceSession(proto.SerializeToString(), settings)
     return lambda *arrays: session.run(None, {i.name: a for i, a in zip(session.get_inputs(), arrays)})
 
 
 def scene(batch, count=20):
     """Scores tie. The second image has no detection, and the third has one."""
-    random = np.random.default_rng(batch)
-    low = random.integers(0, 4, (batch, count, 2))
-    boxes = np.concatenate([low, low + random.integers(1, 4, (batch, count, 2))], 2).astype(np.float32)
-    scores = random.integers(0, 9, (batch, count)).astype(np.float32) / 8
+    rng = np.random.default_rng(batch)
+    low = rng.integers(0, 4, (batch, count, 2))
+    boxes = np.concatenate([low, low + rng.integers(1, 4, (batch, count, 2))], 2).astype(np.float32)
+    scores = rng.integers(0, 9, (batch, count)).astype(np.float32) / 8
     scores[1:2], scores[2:3, 1:], scores[2:3, :1] = 0, 0, 1
     return boxes, scores
 
@@ -134,3 +136,57 @@ def test_only_a_detection_pass_reports_unasked(tmp_path):
     )
     strict = opt_process(path, "-O", "--require-fusion", "-o", tmp_path / "out.onnx")
     assert strict.returncode == 1 and b"CumSum" in strict.stderr and not (tmp_path / "out.onnx").exists()
+
+
+def check_steps(steps):
+    """Whether the loop was batched. Batched or not, the results must be the same."""
+    original = with_steps(steps)
+    small = xonnx.optimize(original)
+    reference, programs = runner(original), (runner(small), xonnx.compile(original))
+    for arrays in (scene(5), scene(1), scene(0), scene(3, 2)):
+        for program in programs:
+            assert_same(program(*arrays), reference(*arrays))
+    return "Loop" not in kinds(small)
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_each_step_on_ragged_rows(step):
+    assert check_steps([step]) == ("Slice(old, v1" not in step)
+
+
+def test_random_steps_on_ragged_rows():
+    chooser = random.Random(0)
+    assert sum(check_steps(chooser.choices(STEPS, k=3)) for _ in range(10)) >= 5
+
+
+def marked_model(metadata):
+    original = model(
+        """(float[B,N,4] codes, float[B,N,2] scores, float[N,4] anchors) => (float a, float b, float c, float d) {
+            a, b, c, d = local.post(codes, scores, anchors) }
+        <domain: "local", opset_import: ["" : 18]>
+        post (x, y, z) => (a, b, c, d) {
+            a = Constant<value_float = 0.0>()  b = Identity(a)  c = Identity(a)  d = Identity(a) }""",
+        domains=', "local" : 1',
+    )
+    original.ir_version = 10
+    for key, value in metadata.items():
+        original.functions[0].metadata_props.add(key=key, value=str(value))
+    return original
+
+
+def test_a_local_function_with_metadata_is_replaced():
+    options = {"max_detections": 5, "max_classes_per_detection": 1, "num_classes": 2, "use_regular_nms": True}
+    options |= {"nms_score_threshold": 0.5, "nms_iou_threshold": 0.4}
+    options |= {"y_scale": 10, "x_scale": 9, "h_scale": 5, "w_scale": 4}
+    original = marked_model({"implements": "TFLite_Detection_PostProcess", **options})
+    codes, anchors, scores = encoded(20)
+    arrays = codes[None], np.stack([scores, scores[::-1]], 1)[None], anchors
+    settings = {"num_classes": 2, "use_regular_nms": True, "scales": (10, 9, 5, 4)}
+    wanted = xonnx.postprocess(*arrays, 5, 0.4, 0.5, **settings)[:4]
+    small = xonnx.optimize(original)
+    onnx.checker.check_model(small, full_check=True)
+    assert not small.functions
+    for program in (runner(small), xonnx.compile(original), xonnx.compile(original, optimize=False)):
+        assert_same(program(*arrays), wanted)
+    with pytest.raises(InputError, match="lacks the options max_detections"):
+        xonnx.compile(marked_model({"implements": "TFLite_Detection_PostProcess"}))
