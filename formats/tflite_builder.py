@@ -129,6 +129,8 @@ class Builder:
             for position, other in enumerate(operands):
                 sibling = schemas.port_at(schema.inputs, position)
                 if isinstance(other, SSAValue) and sibling and sibling.type == port.type:
+                    if isinstance(given, float) and not self.dtype(other).is_float:
+                        raise InvalidModelError(f"it takes floats, not {self.dtype(other)}")
                     return self.constant(given, self.dtype(other))
         return self.constant(given)
 

@@ -25,7 +25,7 @@ _DTYPES = {dtype.numpy_name.upper(): dtype for dtype in dtypes.ALL}
 # Many offsets may lead to one table, so a small file can describe a huge model.
 _READS_PER_BYTE = 4
 _TABLE_COST = 16
-_FIRST_FIELD = 4
+_DATA_FIELD, _BUILTIN_CODE_FIELD = 4, 10  # places in the tables Buffer and OperatorCode
 
 
 class Quantization(NamedTuple):
@@ -135,10 +135,13 @@ class _Reader:
         if table.Offset() > 1:  # stored after the flatbuffer, as in a model past 2 GB
             return self._span(table.Offset(), table.Size())
         size = table.DataLength()
-        return self._span(size and table._tab.Vector(table._tab.Offset(_FIRST_FIELD)), size)
+        return self._span(size and table._tab.Vector(table._tab.Offset(_DATA_FIELD)), size)
 
     def _operator_name(self, table: Any) -> str:
-        code = max(table.BuiltinCode(), table.DeprecatedBuiltinCode())
+        from flatbuffers.number_types import Int32Flags
+
+        # A writer may fill either field, and the binding's BuiltinCode ignores the newer one below 127.
+        code = max(table._tab.GetSlot(_BUILTIN_CODE_FIELD, 0, Int32Flags), table.DeprecatedBuiltinCode())
         name = enum_names("BuiltinOperator").get(code, f"builtin operator {code}")
         return f"custom {ascii(self._text(table.CustomCode()))[1:-1]}" if name == "CUSTOM" else name
 

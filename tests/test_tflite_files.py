@@ -1,7 +1,9 @@
 """Reading .tflite files: the interface, and what a bad file gets."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ import xonnx
 from xonnx.dialects.functions import input_names, main_function, output_names
 from xonnx.dialects.operations import ConstantOp
 from xonnx.formats.files import read_bytes
+from xonnx.formats.tflite_reader import TRANSLATIONS
 from xonnx.values.errors import FormatError, UnsupportedError
 
 
@@ -28,6 +31,12 @@ def test_names_and_order_are_kept_and_made_unique():
     assert output_names(main_function(module)) == ["t3", "a_1", "t3_1"]
     results = xonnx.compile(module)(*np.float32([[1, 2], [0, 0], [5, 7]]))
     assert [result.tolist() for result in results] == [[4, 5], [5, 7], [4, 5]]
+
+
+@pytest.mark.parametrize("omitted", ["BuiltinCode", "DeprecatedBuiltinCode"])
+def test_either_field_may_hold_the_operator_s_code(omitted):
+    program = xonnx.compile(read(*single("NEG", In((1,))), omitted_code=omitted))
+    assert program(np.float32([2]))[0].tolist() == [-2]
 
 
 def test_stale_sizes_are_ignored():
@@ -96,6 +105,9 @@ BAD = {
     "input 1 is required": lambda: single("ADD", X, None),
     "input 0 has rank 3, not 4": lambda: single("CONV_2D", X, weights(1, 1, 1, 1)),
     "strides must be positive": lambda: single("CONV_2D", IMAGE, weights(1, 1, 1, 4)),
+    "takes floats, not i32": lambda: single(
+        "MAX_POOL_2D", In((1, None, None, 1), "int32"), Pool2D=window(0, 4, FilterHeight=2, FilterWidth=2)
+    ),
     "3 scales for an axis of size 4": lambda: single("DEQUANTIZE", In((4,), "int8", ([1, 2, 3], 0))),
     "past the limit of 2.24": lambda: sparse((2**20, 2**20), [2**20, ([0, 2], [0, 1])]),
     "indices of a sparse tensor": lambda: sparse((1, 2), [1, ([0, 2], [0, 9])]),
@@ -116,3 +128,9 @@ BAD = {
 def test_a_bad_model_is_refused(message):
     with pytest.raises(xonnx.XonnxError, match=f"^model.tflite: .*{message}"):
         read(*BAD[message]())
+
+
+def test_the_manual_lists_every_operator():
+    table = (Path(__file__).parents[1] / "docs/tflite.md").read_text().partition("## Operators")[2]
+    listed = set(re.findall(r"\w+", table.partition("The fused")[0]))
+    assert {name.removeprefix("custom ") for name in TRANSLATIONS} <= listed

@@ -144,21 +144,16 @@ def _operator(builder, code, inputs, outputs, custom, options):
     return table(builder, "Operator", **fields)
 
 
-def _code(builder, name):
+def _code(builder, name, omitted):
     code = getattr(tflite.BuiltinOperator, name, None)
-    fields = {"CustomCode": name} if code is None else {}
+    fields = {"CustomCode": name} if code is None else {"Version": 2 if name == "BROADCAST_TO" else 1}
     code = tflite.BuiltinOperator.CUSTOM if code is None else code
-    return table(
-        builder,
-        "OperatorCode",
-        Version=1 + (name == "BROADCAST_TO"),
-        BuiltinCode=code,
-        DeprecatedBuiltinCode=min(code, 127),
-        **fields,
-    )
+    fields |= {"BuiltinCode": code, "DeprecatedBuiltinCode": min(code, 127)}
+    fields.pop(omitted, None)
+    return table(builder, "OperatorCode", **fields)
 
 
-def serialized(*graphs, trailing=False):
+def serialized(*graphs, trailing=False, omitted_code=None):
     """With `trailing`, the buffers follow the flatbuffer, as in a model past 2 GB."""
     builder, trailer = flatbuffers.Builder(), bytearray()
     buffers = [table(builder, "Buffer")]
@@ -185,7 +180,7 @@ def serialized(*graphs, trailing=False):
         )
         for graph in graphs
     ]
-    codes = [_code(builder, name) for name in names]
+    codes = [_code(builder, name, omitted_code) for name in names]
     model = table(builder, "Model", Version=3, OperatorCodes=codes, Subgraphs=subgraphs, Buffers=buffers)
     builder.Finish(int(model), b"TFL3")
     head = bytes(builder.Output())
