@@ -208,24 +208,33 @@ def conditional(step: Step) -> list[Held]:
 @translates("WHILE")
 def loop(step: Step) -> list[Held]:
     builder, translator, initial = step.builder, step.scope.translator, _stored_inputs(step)
+    graph = translator.subgraph(step.option("BodySubgraphIndex"))
+    if not len(initial) == len(graph.inputs) == len(graph.outputs):
+        raise InvalidModelError(f"its body must take and return {len(initial)} values")
+    # Converters pass weights and axes through the loop. Read from outside it, they stay constants.
+    carried = [index for index, (x, y) in enumerate(zip(graph.inputs, graph.outputs)) if x != y]
+    if not carried:
+        raise InvalidModelError("its body changes nothing")
 
-    def goes_on(state: Sequence[Value]) -> Value:
-        return _condition(builder, translator.inline(step.option("CondSubgraphIndex"), state))
+    def state(changed: Sequence[Value]) -> list[Value]:
+        return list((dict(enumerate(initial)) | dict(zip(carried, changed))).values())
+
+    def goes_on(values: Sequence[Value]) -> Value:
+        return _condition(builder, translator.inline(step.option("CondSubgraphIndex"), values))
 
     def trip() -> list[Value]:
         builder.argument(facts.tensor(I64, ()))
         builder.argument(facts.tensor(BOOL, ()))
-        state = [builder.argument(_of_any_size(builder.facts[x])) for x in initial]
-        state = translator.inline(step.option("BodySubgraphIndex"), state)
-        return [goes_on(state), *state]
+        before = state([builder.argument(_of_any_size(builder.facts[initial[index]])) for index in carried])
+        after = translator.inline(step.option("BodySubgraphIndex"), before)
+        return [goes_on(after), *(after[index] for index in carried)]
 
-    starts = goes_on(initial)
+    operands = [None, goes_on(initial), *(initial[index] for index in carried)]
     body, (_, *final) = translator.body(trip)
-    results = [_of_any_size(builder.facts[a], builder.facts[b]) for a, b in zip(initial, final)]
-    for index, (before, after) in enumerate(zip(initial, final)):
-        if results[index].shape is None and None not in (
-            builder.facts[before].shape,
-            builder.facts[after].shape,
-        ):
-            raise UnsupportedError(f"the rank of carried value {index} changes from one trip to the next")
-    return _as_stored(step, builder.emit_with_bodies("Loop", [None, starts, *initial], [body], results))
+    results = []
+    for index, last in zip(carried, final):
+        first, then = builder.facts[initial[index]], builder.facts[last]
+        results.append(_of_any_size(first, then))
+        if results[-1].shape is None and None not in (first.shape, then.shape):
+            raise UnsupportedError(f"the rank of value {index} changes from one trip to the next")
+    return _as_stored(step, state(builder.emit_with_bodies("Loop", operands, [body], results)))

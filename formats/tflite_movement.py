@@ -80,7 +80,7 @@ def split(step: Step) -> Sequence[Value]:
 @translates("SPLIT_V")
 def split_unevenly(step: Step) -> Sequence[Value]:
     builder, emit, x, sizes = step.builder, step.emit, step.input(0), step.vector(1)
-    axis = builder.axis(*step.constants(2, 1), builder.rank(x))
+    axis = builder.axis(step.constants(2, 1)[0], builder.rank(x))
     if (known := builder.known(sizes)) is None or -1 in known:
         rest = emit("Sub", builder.sizes(x, axis, axis + 1), emit("ReduceSum", emit("Max", sizes, 0)))
         sizes = emit("Where", emit("Less", sizes, 0), rest, sizes)

@@ -2,8 +2,10 @@
 
 import io
 import os
+import pickle
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import onnx
@@ -11,10 +13,19 @@ import onnx
 HOST_PYTHON = os.environ.get("XONNX_HOST_PYTHON")
 
 
+@cache
+def _host():
+    return subprocess.Popen([HOST_PYTHON, "-E", __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def _send(pipe, message):
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
 def _on_host(job, data):
-    return subprocess.run(
-        [HOST_PYTHON, "-E", __file__, job], input=data, stdout=subprocess.PIPE, check=True
-    ).stdout
+    _send(_host().stdin, (job, data))
+    return pickle.load(_host().stdout)
 
 
 def _packed(*arrays, **named):
@@ -54,4 +65,5 @@ def _serve(job, request):
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(_serve(sys.argv[1], sys.stdin.buffer.read()))
+    while sys.stdin.buffer.peek(1):
+        _send(sys.stdout.buffer, _serve(*pickle.load(sys.stdin.buffer)))

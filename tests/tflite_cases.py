@@ -316,6 +316,22 @@ def growing_loop():
     return [main, test, body.returning(body.op("ADD", count, i32(1), out="int32"), longer)]
 
 
+@model
+def loop_that_passes_weights_along():
+    state, called = (
+        (In((), "int32"), In((4, 3, 3, 4)), IMAGE),
+        {"CondSubgraphIndex": 1, "BodySubgraphIndex": 2},
+    )
+    (main,) = single(
+        "WHILE", fed(1), weights(4, 3, 3, 4), IMAGE, out=["int32", "float32", "float32"], While=called
+    )
+    test, count, _, _ = _body(*state)
+    test.returning(test.op("LESS", count, i32(3), out="bool"))
+    body, count, w, image = _body(*state)
+    image = body.op("CONV_2D", image, w, weights(4), Conv2D=window(0, 2))
+    return [main, test, body.returning(body.op("ADD", count, i32(1), out="int32"), w, image)]
+
+
 def branches(condition):
     (main,) = single(
         "IF", fed([condition], "bool"), ROWS, If={"ThenSubgraphIndex": 1, "ElseSubgraphIndex": 2}
