@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import is_
 from types import TracebackType
 from typing import Any
 
@@ -36,14 +37,17 @@ class Program:
         self.source = "".join(f"{text}\n" for text, _ in self._lowering.lines)
         exec(compile(self.source, _FILE_NAME, "exec"), self._lowering.namespace)
         self._main = self._lowering.namespace[entry]
+        self._accepted: list[Any] | None = None
 
     def __call__(self, *inputs: Any) -> list[Any]:
-        names = self.input_names if len(inputs) != len(self._inputs) else [spec.name for spec in self._inputs]
-        if len(inputs) != len(names):
+        if len(inputs) == len(self._inputs):
+            return self._execute(inputs)
+        if len(inputs) != len(self.input_names):
+            names = self.input_names
             raise InputError(
                 f"the model takes {len(names)} inputs ({_listed(names)}), but {len(inputs)} were given"
             )
-        return self.run(None, dict(zip(names, inputs)))
+        return self.run(None, dict(zip(self.input_names, inputs)))
 
     def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]:
         """The outputs with these names, or all in the model's order."""
@@ -54,15 +58,22 @@ class Program:
             if spec.name not in input_feed and spec.default is None and spec.declared.kind != "optional":
                 raise InputError(f"input {spec.name!r} ({spec.describe()}) is missing")
             values.append(input_feed.get(spec.name, spec.default and spec.default.array))
-        arguments = checked(self._inputs, values)
+        results = self._execute(values)
+        return [results[self.output_names.index(name)] for name in output_names] if output_names else results
+
+    def _execute(self, values: Sequence[Any]) -> list[Any]:
+        # Checking takes as long as a small model, and the next call's arrays are mostly like the last's.
+        signature = [(v.dtype, v.shape) if type(v) is np.ndarray else None for v in values]
+        if signature != self._accepted:
+            given, values = values, checked(self._inputs, values)
+            if None not in signature and all(map(is_, given, values)):
+                self._accepted = signature
         try:
             with np.errstate(all="ignore"):
-                results = self._main(*arguments)
+                results = self._main(*values)
         except (XonnxError, ValueError, IndexError, ArithmeticError) as error:
             raise self._explained(error) from error
-        if output_names:
-            results = [results[self.output_names.index(name)] for name in output_names]
-        taken = _arrays_in(arguments)
+        taken = _arrays_in(values)
         return [_owned(result, taken) for result in results]
 
     def _explained(self, error: Exception) -> XonnxError:
@@ -101,20 +112,24 @@ def _check_names(role: str, given: Iterable[str], known: Sequence[str]) -> None:
 
 
 def _arrays_in(values: Sequence[Any]) -> list[Any]:
-    flat = [member for value in values for member in (value if isinstance(value, list) else [value])]
-    return [value for value in flat if isinstance(value, np.ndarray)]
+    found = []
+    for value in values:
+        found += _arrays_in(value) if type(value) is list else [value] * isinstance(value, np.ndarray)
+    return found
 
 
 def _owned(result: Any, taken: list[Any]) -> Any:
     """A result shares no memory with a weight, an input or another result."""
-    if isinstance(result, list):
-        return [_owned(member, taken) for member in result]
-    if not isinstance(result, np.ndarray | np.generic):
-        return result
-    array = np.asarray(result)
-    if not (array.flags.writeable and array.flags.c_contiguous) or any(
-        np.may_share_memory(array, t) for t in taken
-    ):
-        return array.copy()
-    taken.append(array)
-    return array
+    if type(result) is not np.ndarray:
+        if isinstance(result, list):
+            return [_owned(member, taken) for member in result]
+        return np.array(result) if isinstance(result, np.ndarray | np.generic) else result
+    if not result.flags.carray:  # contiguous and writeable
+        return result.copy()
+    for other in taken:
+        if other is result or (
+            (result.base is not None or other.base is not None) and np.may_share_memory(result, other)
+        ):
+            return result.copy()
+    taken.append(result)
+    return result
