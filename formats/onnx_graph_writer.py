@@ -289,6 +289,11 @@ class FunctionWriter:
         """A value under a second name."""
         self.domains[""] = None
         source, type_ = self.names.of[id(value)], value.type
+        if self._default_opset < 16 and getattr(value.owner, "kind", None) == "Optional":
+            assert isinstance(value, OpResult)
+            self._write_node(holder, value.op)  # Identity takes an optional only from opset 16
+            holder.node[-1].output[0] = name
+            return
         parts = tensor_parts(type_.element) if isinstance(type_, SequenceType) else None
         if not (parts and parts[0] and self._default_opset < 14):
             holder.node.add(op_type="Identity", input=[source], output=[name])

@@ -159,7 +159,8 @@ def _transposed_sizes(image: Sequence[Dim], sizes: Sequence[Dim], attributes: Ma
     for axis, (size, stride) in enumerate(zip(image, unit.strides)):
         reach = (sizes[axis] - 1) * unit.dilations[axis] + 1 + extras[axis]
         if unit.is_same:  # where the windows leave gaps, onnxruntime's result is shorter than the standard's
-            result.append(size * stride if dim.at_most(stride, reach) else dim.fresh())
+            is_agreed = dim.at_most(stride, reach) and not extras[axis]  # onnx adds the output padding
+            result.append(size * stride if is_agreed else dim.fresh())
         else:
             result.append((size - 1) * stride + reach - unit.pads[axis] - unit.pads[unit.rank + axis])
         if dim.less(result[-1], 0):

@@ -63,21 +63,32 @@ def pool_geometry(x: Sequence[int], attributes: Mapping[str, Any]) -> tuple[Wind
     return window.resolved(x[2:], may_crop=True), counts
 
 
+def _undisputed(count: Dim, window: Window, axis: int, size: Dim) -> Dim:
+    """Before version 22 onnx counts a last window that runtimes drop, and rejects a model that says otherwise."""
+    if not isinstance(size, int) or not isinstance(count, int):
+        return count
+    slack = max(size - window.extents[axis], (count - 1) * window.strides[axis])
+    slack = slack if window.is_same else window.slack(axis, size)
+    return count if dim.ceil_div(slack, window.strides[axis]) + 1 == count else dim.fresh(count, count + 1)
+
+
 @shape_rule("AveragePool", "LpPool")
-def pool_shape(x: Fact, **attributes: Any) -> Fact:
+def pool_shape(x: Fact, *, version: int = 22, **attributes: Any) -> Fact:
     image = x.shape if x.shape is not None else [dim.fresh() for _ in (0, 1, *attributes["kernel_shape"])]
     window = _window(image, attributes)
     counts = _counts(window, image[2:], attributes)
     for axis, (size, extent) in enumerate(zip(window.kernel, window.extents)):
         if window.is_same and extent != size:  # onnxruntime pads as if there were no dilation
             counts[axis] = dim.fresh()
+        elif version < 22 and attributes.get("ceil_mode"):
+            counts[axis] = _undisputed(counts[axis], window, axis, image[2 + axis])
     return tensor(x.dtype, (*image[:2], *counts))
 
 
 @shape_rule("MaxPool")
-def max_pool_shape(x: Fact, **attributes: Any) -> tuple[Fact, Fact]:
+def max_pool_shape(x: Fact, *, version: int = 22, **attributes: Any) -> tuple[Fact, Fact]:
     check_choice("storage_order", attributes.get("storage_order", 0), (0, 1))
-    pooled = pool_shape(x, **attributes)
+    pooled = pool_shape(x, version=version, **attributes)
     return pooled, tensor(I64, pooled.shape)
 
 

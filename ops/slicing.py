@@ -15,10 +15,10 @@ from .catalog import kernel, shape_rule
 from .checks import check_rank, integers, known_ints, normalize_axes, normalize_axis, vector_items
 from .contents import moved
 
-__all__ = ["Window", "resolve_window", "slice_windows"]
+__all__ = ["OPEN_ENDS", "Window", "resolve_window", "slice_windows"]
 
 # To onnxruntime these ends mean "as far as it goes", in either direction.
-_OPEN_ENDS = (2**31 - 1, 2**63 - 1)
+OPEN_ENDS = (2**31 - 1, 2**63 - 1)
 # No tensor is taken to be this large, so an end such as tf2onnx's 10**9 is past an axis of long rows.
 _MAX_ELEMENTS = 2**42
 
@@ -82,7 +82,7 @@ def resolve_window(axis: int, size: Dim, start: Dim, end: Dim, step: int) -> Win
         raise InvalidModelError("a step is 0")
     if step > 0:
         return Window(axis, _position(start, size, 0, size), _position(end, size, 0, size), step)
-    last = -1 if end in _OPEN_ENDS else _position(end, size, -1, size - 1)
+    last = -1 if end in OPEN_ENDS else _position(end, size, -1, size - 1)
     return Window(axis, _position(start, size, 0, size - 1), last, step)
 
 

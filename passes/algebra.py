@@ -9,6 +9,7 @@ from ..values.tensor import Tensor
 from .elementwise import broadcasts, either_way
 from .graph import Graph, Op, Value
 from .options import CANONICALIZATION, CONSTANT_PROPAGATION
+from .sensitivity import is_divisor, is_made_whole
 from .shaping import broadcasts_into
 
 RULES = RuleSet()
@@ -62,6 +63,8 @@ def fold_zeroth_power(op: Op, graph: Graph) -> Value | None:
 def drop_added_zero(op: Op, graph: Graph) -> Value | None:
     """x + 0.0 -> x, which leaves -0.0 as it is"""
     found = _beside_neutral(op, graph)
+    if found and is_divisor(op.results[0], graph):
+        return graph.decline("it turns -0.0 into 0.0 before a division")
     return found and found[0]
 
 
@@ -113,5 +116,5 @@ def divide_instead_of_reciprocal(op: Op, graph: Graph) -> Value | None:
     """x * (1 / y) -> x / y"""
     for x, other in either_way(op):
         if x is not other and (y := _inverted(other, graph)) and broadcasts(op, graph):
-            return graph.emit("Div", x, y)
+            return None if is_made_whole(op.results[0], graph) else graph.emit("Div", x, y)
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 from xdsl.ir import Block, Operation, OpResult
 
 from ..driver.rules import RuleSet
@@ -30,6 +31,35 @@ def swap_negated_if(op: Op, graph: Graph) -> Sequence[Value] | None:
         return None
     yes, no = (region.block for region in op.regions)
     return rebuilt(op, graph, negation.operands, [no, yes], op.results)
+
+
+@rewrite("If")
+def assume_condition_in_branches(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """The condition of an If is true in its first branch, and false in the other."""
+    condition, changed = op.operands[0], False
+    shape = graph.fact(condition).static_shape
+    if shape is None or graph.fact(condition).value is not None:
+        return None
+    for region, verdict in zip(op.regions, (True, False)):
+        for reader in [inner for inner in region.walk() if condition in inner.operands]:
+            with graph.before(reader):
+                known = graph.constant(np.full(shape, verdict))
+            graph.set_operands(reader, [known if x is condition else x for x in reader.operands])
+            changed = True
+    return op.results if changed else None
+
+
+@rewrite("If")
+def forward_condition(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """if(c, true, false) -> c, and if(c, false, true) -> not c"""
+    condition = graph.fact(op.operands[0])
+    for result, *pair in zip(op.results, *(yielded_by(region.block) for region in op.regions)):
+        yes, no = map(graph.fact, pair)
+        is_flag = yes.dtype is condition.dtype and yes.shape == no.shape == condition.shape
+        if result.uses and is_flag and {yes.item, no.item} == {0, 1}:
+            graph.replace(result, op.operands[0] if yes.item == 1 else graph.emit("Not", op.operands[0]))
+            return op.results
+    return None
 
 
 @rewrite("If")

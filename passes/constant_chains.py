@@ -14,6 +14,7 @@ from ..values.tensor import Array
 from .elementwise import broadcasts, either_way
 from .graph import Graph, Op, Value
 from .options import CONSTANT_PROPAGATION
+from .sensitivity import is_made_whole
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -59,6 +60,13 @@ def _two_steps(op: Op, kinds: tuple[str, ...], graph: Graph) -> tuple[_Step, _St
     second = _step(op, graph)
     first = second and _step(graph.sole_producer(second.x, *kinds), graph)
     return (first, second) if first and second and _stay_small(first, second) else None
+
+
+def _float_steps(op: Op, kinds: tuple[str, ...], graph: Graph) -> tuple[_Step, _Step] | None:
+    steps = _two_steps(op, kinds, graph) if graph.fact(op.results[0]).dtype in (F32, F64) else None
+    if steps is not None and is_made_whole(op.results[0], graph):
+        return graph.decline("its result is rounded to integers, where the last bit counts")
+    return steps
 
 
 def _stay_small(first: _Step, second: _Step) -> bool:
@@ -119,7 +127,7 @@ def gather_scattered_integer_constants(op: Op, graph: Graph) -> Value | None:
 @rewrite(*_SUMS, family=CONSTANT_PROPAGATION, exact=False)
 def gather_terms(op: Op, graph: Graph) -> Value | None:
     """(x + a) + b -> x + (a + b), unless that would lose a small b or undo a rounding by a large a"""
-    steps = _two_steps(op, _SUMS, graph) if graph.fact(op.results[0]).dtype in (F32, F64) else None
+    steps = _float_steps(op, _SUMS, graph)
     if steps is None:
         return None
     a, b = (step.term for step in steps)
@@ -135,7 +143,7 @@ def gather_terms(op: Op, graph: Graph) -> Value | None:
 @rewrite(*_PRODUCTS, family=CONSTANT_PROPAGATION, exact=False)
 def gather_factors(op: Op, graph: Graph) -> Value | None:
     """(x * a) * b -> x * (a * b), and likewise with Div, for factors far from overflow"""
-    steps = _two_steps(op, _PRODUCTS, graph) if graph.fact(op.results[0]).dtype in (F32, F64) else None
+    steps = _float_steps(op, _PRODUCTS, graph)
     if steps is None:
         return None
     first, second = steps
@@ -147,7 +155,7 @@ def gather_factors(op: Op, graph: Graph) -> Value | None:
 @rewrite(*_PRODUCTS, family=CONSTANT_PROPAGATION, exact=False)
 def gather_factors_around_term(op: Op, graph: Graph) -> Value | None:
     """(x * a + b) * c -> x * (a * c) + b * c"""
-    steps = _two_steps(op, _SUMS, graph) if graph.fact(op.results[0]).dtype in (F32, F64) else None
+    steps = _float_steps(op, _SUMS, graph)
     first = steps and _step(graph.sole_producer(steps[0].x, *_PRODUCTS), graph)
     if steps is None or first is None:
         return None

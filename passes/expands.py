@@ -89,12 +89,17 @@ def _unexpanded(op: Op, graph: Graph) -> Value | Tensor | None:
     return x
 
 
+def _may_broadcast(op: Op, graph: Graph) -> bool:
+    """Runtimes multiply for a scalar exponent of 2 or 3, which rounds otherwise than Pow does."""
+    return broadcasts(op, graph) and not (op.kind == "Pow" and graph.options.exact)
+
+
 @rewrite(*BROADCASTING)
 def leave_expand_to_broadcasting(op: Op, graph: Graph) -> Value | None:
     """f(expand(x), y) -> f(x, y), where y brings the sizes that Expand does; also Tile and ConstantOfShape"""
     for value in op.operands:
         inner = graph.producer(value, "Expand", "Tile", "ConstantOfShape")
-        x = _unexpanded(inner, graph) if inner and broadcasts(op, graph) else None
+        x = _unexpanded(inner, graph) if inner and _may_broadcast(op, graph) else None
         if x is None:
             continue
         shapes = [graph.fact(other).dims for other in op.operands if other is not value]
@@ -116,7 +121,7 @@ def _readers_until_broadcast(
         user = min(pending, key=graph.worklist.positions.__getitem__)
         pending.remove(user)
         op = graph.producer(user.results[0]) if user.results and user.parent is graph.current.parent else None
-        if op is None or not (op.kind in UNARY or broadcasts(op, graph)) or len(shrunk) > _MAX_SHRUNK:
+        if op is None or not (op.kind in UNARY or _may_broadcast(op, graph)) or len(shrunk) > _MAX_SHRUNK:
             return None
         operands = op.operands[:1] if op.kind in UNARY else op.operands
         shape = broadcast_shapes(*(shrunk[x] if x in shrunk else graph.fact(x).dims for x in operands))

@@ -197,7 +197,14 @@ class Graph(Rewriter):
 
     def _inserted(self, op: Op) -> Sequence[Value]:
         self.insert(op)
+        if op.kind == "Gather" and self._gathers_rows_of_strings(op):
+            raise InvalidModelError("onnxruntime's Gather copies only the first string of each row")
         return op.results
+
+    def _gathers_rows_of_strings(self, op: Op) -> bool:
+        x = self.fact(op.operands[0])
+        is_text = x.dtype is not None and x.dtype.kind == "O"
+        return is_text and any(size != 1 for size in x.dims[self.attr(op, "axis") :][1:])
 
     def _arranged(
         self, kind: str, schema: Schema | None, operands: Sequence[Any], arguments: Mapping[str, Any]

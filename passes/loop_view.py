@@ -67,6 +67,16 @@ class LoopView:
         scanned: Sequence[Scanned] | None = None,
     ) -> list[Value | None]:
         """Replacements for the results, from a loop with just these slots. The others must be dead."""
+        news = self.remade(carried, collected, scanned)
+        return [news.get(result) for result in self.op.results]
+
+    def remade(
+        self,
+        carried: Sequence[Carried],
+        collected: Sequence[Collected],
+        scanned: Sequence[Scanned] | None = None,
+    ) -> dict[Value, Value]:
+        """As `keeping`, by the result of each slot. A scan output may be a new one."""
         op, graph, body = self.op, self.graph, self.body
         scanned = self.scanned if scanned is None else scanned
         assert body.last_op is not None
@@ -92,5 +102,4 @@ class LoopView:
                     if any(values):
                         properties[f"scan_{side}_{name}"] = encode(values)
         olds = [slot.result for slot in outputs]
-        news = dict(zip(olds, rebuilt(op, graph, operands, [body], olds, properties)))
-        return [news.get(result) for result in op.results]
+        return dict(zip(olds, rebuilt(op, graph, operands, [body], olds, properties)))

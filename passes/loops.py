@@ -12,7 +12,7 @@ from ..values.dim import bounds
 from .failures import cannot_fail
 from .graph import Graph, Op, Value
 from .loop_view import Carried, LoopView
-from .region_edits import is_inside
+from .region_edits import is_inside, yielded_by
 from .unrolling import trips_of
 
 RULES = RuleSet()
@@ -38,6 +38,18 @@ def forward_unchanged_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
         graph.replace(slot.argument, slot.initial)
         graph.replace(slot.result, slot.initial)
     return op.results if used else None
+
+
+@rewrite("Loop", "Scan")
+def forward_invariant_result(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """A carried value that every trip sets to one outer value ends as that, if a trip is certain."""
+    loop = LoopView(op, graph)
+    slots = [slot for slot in loop.carried if slot.result.uses and not is_inside(slot.yielded, op)]
+    if not slots or bounds(trips_of(loop))[0] < 1:
+        return None
+    for slot in slots:
+        graph.replace(slot.result, slot.yielded)
+    return op.results
 
 
 @rewrite("Loop", "Scan")
@@ -103,7 +115,7 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     for inner in list(loop.body.ops):
         if inner.parent is not loop.body or not _is_invariant(inner, op, graph):
             continue
-        if any(map(graph.is_returned, inner.results)):
+        if any(graph.is_returned(x) and not (runs and _is_only_final(x, loop)) for x in inner.results):
             continue  # the body would need an Identity in its place
         if not runs and not cannot_fail(inner, graph):
             graph.decline(f"{graph.dialects.describe(inner)[0]} could fail, and the loop may not run")
@@ -115,6 +127,12 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
         graph.infer(inner, strict=False, learn=False)
         hoisted = True
     return op.results if hoisted else None
+
+
+def _is_only_final(value: Value, loop: LoopView) -> bool:
+    """Whether the body yields `value` only for after the loop."""
+    unread = [slot for slot in loop.carried if slot.yielded is value and not slot.argument.uses]
+    return len(unread) == yielded_by(loop.body).count(value)
 
 
 def _is_invariant(inner: Operation, loop: Op, graph: Graph) -> bool:

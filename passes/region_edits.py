@@ -48,6 +48,11 @@ def rebuilt(
     return graph.insert_unvisited(new).results
 
 
+def is_seeded(block: Block) -> bool:
+    """Copies of a seeded node draw the same numbers, where one node that runs again draws new ones."""
+    return any("seed" in op.properties for op in block.walk())
+
+
 def node_count(graph: Graph, block: Block) -> int:
     """The nodes that a written model would have in `block`, constants aside."""
     return sum(graph.kind(op) not in ("Constant", "NoValue", "Yield") for op in block.walk())

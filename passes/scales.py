@@ -16,6 +16,8 @@ from .graph import Graph, Op, Value
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
+_MAX_SHIFT = 1024  # a larger one centres data whose digits would cancel after the weights
+
 
 @rewrite(*AFFINE_KINDS, exact=False, after=ABSORBERS)
 def fold_into_earlier_weights(op: Op, graph: Graph) -> Value | None:
@@ -54,6 +56,8 @@ def fold_into_later_weights(op: Op, graph: Graph) -> Sequence[Value] | None:
         return None
     if _ends_fused_pattern(affine.x, graph):
         return graph.decline("it ends a Gelu or a normalisation, which runtimes fuse")
+    if affine.shift is not None and np.abs(affine.shift).max() > _MAX_SHIFT:
+        return graph.decline("so large a shift would cost precision")
     if affine.shift is not None and not all(_takes_shift(user, graph) for user in readers):
         affine = _with_shift_first(affine, graph)
     changes = [affine and _new_parameters(user, affine, graph) for user in readers]

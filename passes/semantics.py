@@ -43,6 +43,9 @@ _CORRECTLY_ROUNDED = frozenset(
     Where""".split()
 )
 
+# Where these put a NaN depends on the runtime, and on its place among the elements.
+_ORDERING = frozenset("ArgMax ArgMin GlobalMaxPool Hardmax MaxPool ReduceMax ReduceMin TopK Unique".split())
+
 
 class OnnxSemantics(Semantics):
     """One instance serves one module.
@@ -223,6 +226,8 @@ def evaluator(
 ) -> Callable[[Operation, Sequence[Tensor | None]], Sequence[Tensor | None] | None]:
     def evaluate(op: Operation, operands: Sequence[Tensor | None]) -> Sequence[Tensor | None] | None:
         if exact and kind not in _CORRECTLY_ROUNDED and any(t and t.dtype.is_float for t in operands):
+            return None
+        if kind in _ORDERING and (x := operands[0]) and x.dtype.is_float and np.isnan(x.array).any():
             return None
         try:
             run = kernel.bind(kind, schema, attributes, len(op.results))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..driver.rules import RuleSet
 from ..values.fact import MAX_MEMBERS
 from .graph import Graph, Op, Value
+from .region_edits import is_seeded
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -98,7 +99,7 @@ def split_into_known_sequence(op: Op, graph: Graph) -> Value | None:
         at_constant = graph.kind(user) == "SequenceAt" and graph.producer(user.operands[1], "Constant")
         if not at_constant and graph.kind(user) != "SequenceLength":
             return graph.decline("the sequence itself is needed")
-    if graph.operand(op, 1) is None and not graph.attr(op, "keepdims"):
+    if members[0].rank < graph.fact(x).rank:
         parts = [graph.emit("Gather", x, index, axis=axis) for index in range(len(members))]
         return graph.emit("SequenceConstruct", *parts)
     sizes = [member.dims[axis] for member in members]
@@ -109,12 +110,51 @@ def split_into_known_sequence(op: Op, graph: Graph) -> Value | None:
     )
 
 
+def _rows_of(sequence: Value, graph: Graph) -> Op | None:
+    """The SplitToSequence that makes a member of each index of an axis."""
+    split = graph.producer(sequence, "SplitToSequence")
+    return split if split and graph.operand(split, 1) is None else None
+
+
+@rewrite("ConcatFromSequence")
+def undo_split_to_sequence(op: Op, graph: Graph) -> Value | None:
+    """concat_from_sequence(split_to_sequence(x)) -> x, on the same axis"""
+    split = graph.producer(op.operands[0], "SplitToSequence")
+    if split is None:
+        return None
+    x = split.operands[0]
+    drops_axis = graph.operand(split, 1) is None and not graph.attr(split, "keepdims")
+    is_same_axis = graph.attr(op, "axis") - graph.attr(split, "axis") in (
+        0,
+        rank := graph.fact(x).rank,
+        -rank,
+    )
+    return x if is_same_axis and drops_axis == bool(graph.attr(op, "new_axis")) else None
+
+
+@rewrite("SequenceAt", late=True)
+def gather_instead_of_sequence(op: Op, graph: Graph) -> Value | None:
+    """at(split_to_sequence(x, keepdims=0), i) -> x[i]"""
+    split, position = _rows_of(op.operands[0], graph), op.operands[1]
+    if split is None or graph.attr(split, "keepdims") or graph.fact(position).shape != ():
+        return None
+    return graph.emit("Gather", split.operands[0], position, axis=graph.attr(split, "axis"))
+
+
+@rewrite("SequenceAt")
+def read_appended_member(op: Op, graph: Graph) -> Value | None:
+    """at(insert(s, x), -1) -> x"""
+    insert = graph.producer(op.operands[0], "SequenceInsert")
+    is_last = insert and graph.operand(insert, 2) is None and graph.fact(op.operands[1]).item == -1
+    return insert.operands[1] if insert and is_last else None
+
+
 @rewrite("SequenceMap")
 def map_known_sequence(op: Op, graph: Graph) -> Sequence[Value] | None:
     """map(f, [a, b]) -> [f(a), f(b)], for up to two members"""
     columns = [members_of(v, graph) if graph.fact(v).kind == "sequence" else v for v in op.operands]
     lengths = {len(column) for column in columns if isinstance(column, list)}
-    if None in columns or lengths not in ({1}, {2}):
+    if None in columns or lengths not in ({1}, {2}) or is_seeded(op.regions[0].block):
         return None
     rows = [
         graph.inline(

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
 from ..driver.rules import RuleSet
-from ..ops.slicing import resolve_window
+from ..ops.slicing import OPEN_ENDS, resolve_window
 from ..values import dim
 from ..values.dim import MAX_SIZE, Dim
 from ..values.fact import all_ints
@@ -63,6 +65,16 @@ def make_slice_bounds_constant(op: Op, graph: Graph) -> Value | None:
         return None
     bounds = constant_bounds(op, graph)
     return None if bounds is None else sliced(graph, op.operands[0], bounds)
+
+
+@rewrite("Slice")
+def spell_out_backward_end(op: Op, graph: Graph) -> Value | None:
+    """x[a : largest : -1] -> x[a::-1], as onnxruntime reads it, so that onnx infers the same shape"""
+    steps = graph.ints(op, "steps")
+    ends = graph.array(op.operands[2]) if steps and min(steps) < 0 else None
+    if ends is None or not (is_open := np.isin(ends, OPEN_ENDS) & (np.array(steps) < 0)).any():
+        return None
+    return graph.rebuild(op, *op.operands, ends=np.where(is_open, -np.iinfo(ends.dtype).max, ends))[0]
 
 
 @rewrite("Slice")

@@ -17,7 +17,7 @@ from ..values.tensor import Tensor
 from .graph import Graph, Op, Value
 from .loop_view import LoopView
 from .options import CONSTANT_PROPAGATION
-from .region_edits import node_count
+from .region_edits import is_seeded, node_count
 from .region_facts import count_trips, truth
 
 RULES = RuleSet()
@@ -135,6 +135,8 @@ def unroll_short_loop(op: Op, graph: Graph) -> Sequence[Value | None] | None:
         return None
     collected = [slot for slot in loop.collected if slot.result.uses]
     if trips > 1:
+        if is_seeded(loop.body):
+            return graph.decline("copies of a seeded node would repeat its numbers")
         per_trip = _nodes_per_trip(loop) + len(loop.scanned) + len(collected)
         if trips * per_trip + len(collected) > node_count(graph, loop.body) + 1:
             return graph.decline(f"{trips} copies of its body would be larger")

@@ -212,3 +212,25 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
     onnx.Return %y : tensor<?xi64>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @zero_before_a_division_stays
+// CHECK: onnx.Add
+func.func @zero_before_a_division_stays(%x: tensor<20xf32>) -> tensor<20xf32> {
+  %z = onnx.Constant dense<0.0> : tensor<f32>
+  %a = "onnx.Add"(%x, %z) : (tensor<20xf32>, tensor<f32>) -> tensor<20xf32>
+  %y = "onnx.Reciprocal"(%a) : (tensor<20xf32>) -> tensor<20xf32>
+  onnx.Return %y : tensor<20xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @reciprocal_before_rounding_stays
+// CHECK: onnx.Reciprocal
+func.func @reciprocal_before_rounding_stays(%x: tensor<200xf32>) -> tensor<200xf32> {
+  %r = "onnx.Reciprocal"(%x) : (tensor<200xf32>) -> tensor<200xf32>
+  %d = "onnx.Mul"(%x, %r) : (tensor<200xf32>, tensor<200xf32>) -> tensor<200xf32>
+  %y = "onnx.Floor"(%d) : (tensor<200xf32>) -> tensor<200xf32>
+  onnx.Return %y : tensor<200xf32>
+}

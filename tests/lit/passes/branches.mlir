@@ -131,3 +131,79 @@ func.func @value_of_both_paths_flows_out(%x: tensor<?x3xf32> {onnx.dim_params = 
   %w = "onnx.Shape"(%y) <{start = 1 : si64}> : (tensor<?x3xf32>) -> tensor<1xi64>
   onnx.Return %w : tensor<1xi64>
 }
+
+// -----
+
+// CHECK-LABEL: @condition_is_known_inside
+// CHECK: onnx.If
+// CHECK-NOT: onnx.If
+// CHECK-NOT: onnx.Exp
+// CHECK: onnx.Return
+func.func @condition_is_known_inside(%x: tensor<2xf32>, %c: tensor<i1>) -> tensor<2xf32> {
+  %y = "onnx.If"(%c) ({
+    %a = "onnx.If"(%c) ({
+      %p = "onnx.Relu"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      onnx.Yield %p : tensor<2xf32>
+    }, {
+      %q = "onnx.Exp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      onnx.Yield %q : tensor<2xf32>
+    }) : (tensor<i1>) -> tensor<2xf32>
+    onnx.Yield %a : tensor<2xf32>
+  }, {
+    %b = "onnx.Neg"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+    onnx.Yield %b : tensor<2xf32>
+  }) : (tensor<i1>) -> tensor<2xf32>
+  onnx.Return %y : tensor<2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @other_condition_is_not
+// CHECK-COUNT-2: onnx.If
+func.func @other_condition_is_not(%x: tensor<2xf32>, %c: tensor<i1>, %d: tensor<i1>) -> tensor<2xf32> {
+  %y = "onnx.If"(%c) ({
+    %a = "onnx.If"(%d) ({
+      %p = "onnx.Relu"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      onnx.Yield %p : tensor<2xf32>
+    }, {
+      %q = "onnx.Exp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      onnx.Yield %q : tensor<2xf32>
+    }) : (tensor<i1>) -> tensor<2xf32>
+    onnx.Yield %a : tensor<2xf32>
+  }, {
+    %b = "onnx.Neg"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+    onnx.Yield %b : tensor<2xf32>
+  }) : (tensor<i1>) -> tensor<2xf32>
+  onnx.Return %y : tensor<2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @flag_is_the_negated_condition
+// CHECK-NOT: onnx.If
+// CHECK: onnx.Not
+func.func @flag_is_the_negated_condition(%c: tensor<i1>) -> tensor<i1> {
+  %y = "onnx.If"(%c) ({
+    %a = onnx.Constant dense<false> : tensor<i1>
+    onnx.Yield %a : tensor<i1>
+  }, {
+    %b = onnx.Constant dense<true> : tensor<i1>
+    onnx.Yield %b : tensor<i1>
+  }) : (tensor<i1>) -> tensor<i1>
+  onnx.Return %y : tensor<i1>
+}
+
+// -----
+
+// CHECK-LABEL: @flag_of_another_shape_stays
+// CHECK: onnx.If
+func.func @flag_of_another_shape_stays(%c: tensor<1xi1>) -> tensor<i1> {
+  %y = "onnx.If"(%c) ({
+    %a = onnx.Constant dense<true> : tensor<i1>
+    onnx.Yield %a : tensor<i1>
+  }, {
+    %b = onnx.Constant dense<false> : tensor<i1>
+    onnx.Yield %b : tensor<i1>
+  }) : (tensor<1xi1>) -> tensor<i1>
+  onnx.Return %y : tensor<i1>
+}

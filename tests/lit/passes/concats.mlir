@@ -274,3 +274,18 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
     onnx.Return %y : tensor<?x4x2xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @rows_of_strings_are_not_gathered
+// CHECK-NOT: onnx.Gather
+// CHECK: onnx.Concat
+func.func @rows_of_strings_are_not_gathered(%x: tensor<4x2x!onnx.String>) -> tensor<4x2x!onnx.String> {
+  %a = onnx.Constant dense<0> : tensor<1xi64>
+  %b = onnx.Constant dense<2> : tensor<1xi64>
+  %c = onnx.Constant dense<4> : tensor<1xi64>
+  %p = "onnx.Slice"(%x, %a, %b) : (tensor<4x2x!onnx.String>, tensor<1xi64>, tensor<1xi64>) -> tensor<2x2x!onnx.String>
+  %q = "onnx.Slice"(%x, %b, %c) : (tensor<4x2x!onnx.String>, tensor<1xi64>, tensor<1xi64>) -> tensor<2x2x!onnx.String>
+  %y = "onnx.Concat"(%q, %p) <{axis = 0 : si64}> : (tensor<2x2x!onnx.String>, tensor<2x2x!onnx.String>) -> tensor<4x2x!onnx.String>
+  onnx.Return %y : tensor<4x2x!onnx.String>
+}

@@ -173,3 +173,17 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
     onnx.Return %y : tensor<?xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @factors_before_rounding_stay
+// CHECK: onnx.Mul
+// CHECK: onnx.Div
+func.func @factors_before_rounding_stay(%x: tensor<200xf32>) -> tensor<200xi64> {
+  %a = onnx.Constant dense<10.0> : tensor<f32>
+  %b = onnx.Constant dense<41.0> : tensor<f32>
+  %m = "onnx.Mul"(%x, %a) : (tensor<200xf32>, tensor<f32>) -> tensor<200xf32>
+  %d = "onnx.Div"(%m, %b) : (tensor<200xf32>, tensor<f32>) -> tensor<200xf32>
+  %y = "onnx.Cast"(%d) <{to = 7 : si64}> : (tensor<200xf32>) -> tensor<200xi64>
+  onnx.Return %y : tensor<200xi64>
+}

@@ -193,3 +193,35 @@ func.func @shape_of_a_growing_value_is_not_folded(%x: tensor<2xf32>, %n: tensor<
   }) : (tensor<i64>, none, tensor<2xf32>) -> (tensor<?xf32>, tensor<?x1xi64>)
   onnx.Return %y, %sizes : tensor<?xf32>, tensor<?x1xi64>
 }
+
+// -----
+
+// CHECK-LABEL: @invariant_result
+// CHECK-NOT: onnx.Loop
+// CHECK: onnx.Return
+func.func @invariant_result(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %n = onnx.Constant dense<30> : tensor<i64>
+  %0 = "onnx.NoValue"() <{value}> : () -> none
+  %y = "onnx.Loop"(%n, %0, %x) ({
+  ^bb0(%i: tensor<i64>, %g: tensor<i1>, %v: tensor<2xf32>):
+    %h = "onnx.Identity"(%g) : (tensor<i1>) -> tensor<i1>
+    %a = "onnx.Sin"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+    onnx.Yield %h, %a : tensor<i1>, tensor<2xf32>
+  }) : (tensor<i64>, none, tensor<2xf32>) -> tensor<2xf32>
+  onnx.Return %y : tensor<2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @invariant_result_of_a_loop_that_may_not_run
+// CHECK: onnx.Loop
+func.func @invariant_result_of_a_loop_that_may_not_run(%x: tensor<2xf32>, %n: tensor<i64>) -> tensor<2xf32> {
+  %0 = "onnx.NoValue"() <{value}> : () -> none
+  %y = "onnx.Loop"(%n, %0, %x) ({
+  ^bb0(%i: tensor<i64>, %g: tensor<i1>, %v: tensor<2xf32>):
+    %h = "onnx.Identity"(%g) : (tensor<i1>) -> tensor<i1>
+    %a = "onnx.Sin"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+    onnx.Yield %h, %a : tensor<i1>, tensor<2xf32>
+  }) : (tensor<i64>, none, tensor<2xf32>) -> tensor<2xf32>
+  onnx.Return %y : tensor<2xf32>
+}

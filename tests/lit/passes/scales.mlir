@@ -262,3 +262,15 @@ builtin.module attributes {onnx.opsets = {"" = 17 : si64}} {
     onnx.Return %y : tensor<?x?x3xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @large_shift_stays
+// CHECK: onnx.Sub
+func.func @large_shift_stays(%x: tensor<1x1x3xf32>) -> tensor<1x1x2xf32> {
+  %m = onnx.Constant dense<1000000.0> : tensor<f32>
+  %w = onnx.Constant dense<[[[0.37, 1.21]]]> : tensor<1x1x2xf32>
+  %d = "onnx.Sub"(%x, %m) : (tensor<1x1x3xf32>, tensor<f32>) -> tensor<1x1x3xf32>
+  %y = "onnx.Conv"(%d, %w) : (tensor<1x1x3xf32>, tensor<1x1x2xf32>) -> tensor<1x1x2xf32>
+  onnx.Return %y : tensor<1x1x2xf32>
+}

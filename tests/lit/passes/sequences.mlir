@@ -138,3 +138,70 @@ func.func @unknown_optional_stays(%o: !onnx.Opt<tensor<?xf32>> {onnx.dim_params 
   %y = "onnx.OptionalGetElement"(%o) : (!onnx.Opt<tensor<?xf32>>) -> tensor<?xf32>
   onnx.Return %y : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @split_and_joined
+// CHECK-NEXT: onnx.Return %x
+func.func @split_and_joined(%x: tensor<4x3xf32>) -> tensor<4x3xf32> {
+  %s = "onnx.SplitToSequence"(%x) <{axis = 0 : si64, keepdims = 0 : si64}> : (tensor<4x3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %y = "onnx.ConcatFromSequence"(%s) <{axis = 0 : si64, new_axis = 1 : si64}> : (!onnx.Seq<tensor<3xf32>>) -> tensor<4x3xf32>
+  onnx.Return %y : tensor<4x3xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @joined_on_another_axis
+// CHECK: onnx.ConcatFromSequence
+func.func @joined_on_another_axis(%x: tensor<4x3xf32>) -> tensor<3x4xf32> {
+  %s = "onnx.SplitToSequence"(%x) <{axis = 0 : si64, keepdims = 0 : si64}> : (tensor<4x3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %y = "onnx.ConcatFromSequence"(%s) <{axis = 1 : si64, new_axis = 1 : si64}> : (!onnx.Seq<tensor<3xf32>>) -> tensor<3x4xf32>
+  onnx.Return %y : tensor<3x4xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @row_of_a_split
+// CHECK-NOT: Sequence
+// CHECK: onnx.Gather
+func.func @row_of_a_split(%x: tensor<?x3xf32> {onnx.dim_params = "0:N"}) -> tensor<3xf32> {
+  %z = onnx.Constant dense<0> : tensor<i64>
+  %s = "onnx.SplitToSequence"(%x) <{axis = 0 : si64, keepdims = 0 : si64}> : (tensor<?x3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %y = "onnx.SequenceAt"(%s, %z) : (!onnx.Seq<tensor<3xf32>>, tensor<i64>) -> tensor<3xf32>
+  onnx.Return %y : tensor<3xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @row_that_keeps_its_axis
+// CHECK: onnx.SequenceAt
+func.func @row_that_keeps_its_axis(%x: tensor<?x3xf32> {onnx.dim_params = "0:N"}) -> tensor<1x3xf32> {
+  %z = onnx.Constant dense<0> : tensor<i64>
+  %s = "onnx.SplitToSequence"(%x) <{axis = 0 : si64}> : (tensor<?x3xf32>) -> !onnx.Seq<tensor<1x3xf32>>
+  %y = "onnx.SequenceAt"(%s, %z) : (!onnx.Seq<tensor<1x3xf32>>, tensor<i64>) -> tensor<1x3xf32>
+  onnx.Return %y : tensor<1x3xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @appended_member
+// CHECK-NEXT: onnx.Return %w
+func.func @appended_member(%x: tensor<?x3xf32> {onnx.dim_params = "0:N"}, %w: tensor<3xf32>) -> tensor<3xf32> {
+  %z = onnx.Constant dense<-1> : tensor<i64>
+  %s = "onnx.SplitToSequence"(%x) <{axis = 0 : si64, keepdims = 0 : si64}> : (tensor<?x3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %t = "onnx.SequenceInsert"(%s, %w) : (!onnx.Seq<tensor<3xf32>>, tensor<3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %y = "onnx.SequenceAt"(%t, %z) : (!onnx.Seq<tensor<3xf32>>, tensor<i64>) -> tensor<3xf32>
+  onnx.Return %y : tensor<3xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @member_before_the_appended
+// CHECK: onnx.SequenceAt
+func.func @member_before_the_appended(%x: tensor<?x3xf32> {onnx.dim_params = "0:N"}, %w: tensor<3xf32>) -> tensor<3xf32> {
+  %z = onnx.Constant dense<0> : tensor<i64>
+  %s = "onnx.SplitToSequence"(%x) <{axis = 0 : si64, keepdims = 0 : si64}> : (tensor<?x3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %t = "onnx.SequenceInsert"(%s, %w) : (!onnx.Seq<tensor<3xf32>>, tensor<3xf32>) -> !onnx.Seq<tensor<3xf32>>
+  %y = "onnx.SequenceAt"(%t, %z) : (!onnx.Seq<tensor<3xf32>>, tensor<i64>) -> tensor<3xf32>
+  onnx.Return %y : tensor<3xf32>
+}

@@ -264,3 +264,16 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
     onnx.Return %y1, %y2 : tensor<?x1xf32>, tensor<?x1xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @largest_end_going_backwards
+// CHECK: onnx.Slice{{.*}} -> tensor<4xf32>
+func.func @largest_end_going_backwards(%a: tensor<4xf32>) -> (tensor<4xf32>, tensor<1xi64>) {
+  %s = onnx.Constant dense<-1> : tensor<1xi64>
+  %e = onnx.Constant dense<2147483647> : tensor<1xi64>
+  %ax = onnx.Constant dense<0> : tensor<1xi64>
+  %y = "onnx.Slice"(%a, %s, %e, %ax, %s) : (tensor<4xf32>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>, tensor<1xi64>) -> tensor<4xf32>
+  %q = "onnx.Shape"(%y) : (tensor<4xf32>) -> tensor<1xi64>
+  onnx.Return %y, %q : tensor<4xf32>, tensor<1xi64>
+}

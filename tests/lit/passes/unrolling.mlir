@@ -172,3 +172,20 @@ func.func @copies_that_would_be_larger_are_not_made(%x: tensor<?xf32> {onnx.dim_
   }) : (tensor<i64>, none, tensor<?xf32>) -> tensor<?xf32>
   onnx.Return %y : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @seeded_draws_are_not_copied
+// CHECK: onnx.Loop
+func.func @seeded_draws_are_not_copied(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %n = onnx.Constant dense<2> : tensor<i64>
+  %0 = "onnx.NoValue"() <{value}> : () -> none
+  %y = "onnx.Loop"(%n, %0, %x) ({
+  ^bb0(%i: tensor<i64>, %g: tensor<i1>, %v: tensor<2xf32>):
+    %h = "onnx.Identity"(%g) : (tensor<i1>) -> tensor<i1>
+    %m = "onnx.RandomUniform"() <{shape = [2], seed = 1.000000e+00 : f32}> : () -> tensor<2xf32>
+    %a = "onnx.Add"(%m, %v) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+    onnx.Yield %h, %a : tensor<i1>, tensor<2xf32>
+  }) : (tensor<i64>, none, tensor<2xf32>) -> tensor<2xf32>
+  onnx.Return %y : tensor<2xf32>
+}
