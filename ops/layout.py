@@ -102,6 +102,11 @@ def concat_shape(*operands: Fact, axis: int) -> Fact:
 
 @kernel("Concat", since=4)
 def concat(*operands: Array, axis: int) -> Array:
+    if not any(x.size for x in operands):  # as in onnxruntime, the first then gives the other sizes
+        shape = list(operands[0].shape)
+        shape[axis] = sum(x.shape[axis] for x in operands)
+        if 0 in shape:
+            return np.empty(shape, operands[0].dtype)
     filled = [x for x in operands if x.size or x.shape[axis]]
     return np.concatenate(filled if any(x.size for x in filled) else operands, axis)
 

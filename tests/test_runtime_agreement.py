@@ -93,3 +93,12 @@ def test_twin_optionals_before_identity_takes_them(tmp_path):
     }"""
     _, (after,) = outputs_before_and_after(model(text, opset=15), [{"x": X}], tmp_path)
     np.testing.assert_array_equal(after, [X, X])
+
+
+def test_concat_of_empty_tensors_of_other_sizes(tmp_path):
+    joined = model(
+        "(float[a, b, 0] x, float[c, d, 0] z) => (float[?, ?, 0] y) { y = Concat<axis = 0>(x, z) }"
+    )
+    feed = {"x": np.zeros((1, 2, 0), np.float32), "z": np.zeros((2, 4, 0), np.float32)}
+    (expected,) = run_in_onnxruntime(joined, [feed], tmp_path)
+    np.testing.assert_array_equal(xonnx.compile(joined).run(None, feed)[0], expected[0], strict=True)
