@@ -13,8 +13,9 @@ from xdsl.ir import Operation, OpResult, SSAValue
 from ..values.dim import Dim
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import Fact, RankUnknown
+from .bookkeeping import contents_key
 from .report import Remark
-from .rewriter import Rewriter, contents_key
+from .rewriter import Rewriter
 from .rules import ANY_KIND, Rule, RuleSet
 from .semantics import ABSENT, Meaning
 

@@ -2,63 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
-from xdsl.traits import IsolatedFromAbove
 
-from ..values.dim import Dim, Expr
-from ..values.errors import InvalidModelError
+from ..values.dim import Expr
 from ..values.fact import Fact
 from ..values.tensor import Tensor
-from .available import Available
-from .inference import FactTable, Step
+from .bookkeeping import Bookkeeping
 from .regions import Regions
-from .report import Report
-from .semantics import Facts, Meaning, Semantics, defining_op
-from .worklist import Worklist
-
-_MAX_SOLVES = 64
-"""Solving a region again only sharpens facts that are already true, so it is safe to stop."""
+from .semantics import Semantics
 
 
-def operations_in(root: Operation) -> list[Operation]:
-    """In program order, without the insides of functions, which are rewritten on their own."""
-    found: list[Operation] = []
-    pending = [_children(root)]
-    while pending:
-        for op in pending[-1]:
-            found.append(op)
-            if op.regions and not op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
-                pending.append(_children(op))
-                break
-        else:
-            pending.pop()
-    return found
-
-
-def _children(op: Operation) -> Iterator[Operation]:
-    return (inner for region in op.regions for block in region.blocks for inner in block.ops)
-
-
-class Rewriter:
+class Rewriter(Bookkeeping):
     """What a rule looks at through these methods is watched: when it changes, the rule is tried again."""
-
-    def __init__(self, root: Operation, table: FactTable, report: Report, fold_limit: int) -> None:
-        self.root, self.table, self.report = root, table, report
-        self.fold_limit = fold_limit  # the bytes by which one rewrite may grow the constants
-        self.dialects = table.dialects
-        self.worklist = Worklist(operations_in(root))
-        self.available = Available(self.worklist, root)
-        self.current = self.cursor = root
-        self.created: list[Operation] = []
-        self.copied_operations = 0
-        self.reason: str | None = None
-        self.doomed: set[Operation] = set()
-        self._solved: dict[Operation, Step] = {}
-        self._solves: dict[Operation, int] = {}
-        self._watchers: dict[Operation | SSAValue, dict[Operation, None]] = {}
 
     # Questions
 
@@ -221,180 +179,3 @@ class Rewriter:
                     pending.append(operand.op)
                 else:
                     self.lost_use(operand)
-
-    # The driver's side
-
-    def is_dead(self, op: Operation) -> bool:
-        for result in op.results:
-            if result.first_use is not None:
-                return False
-        return op in self.worklist.positions and self.dialects.is_pure(op)
-
-    def discard(self, op: Operation) -> list[SSAValue]:
-        """Takes `op` out without telling anyone, and returns the values that it read."""
-        read = self.forget(op)
-        op.detach()
-        op.drop_all_references()
-        op.properties = {}  # frees a weight now: the operation itself is a cycle, and waits for the collector
-        return read
-
-    def forget(self, op: Operation) -> list[SSAValue]:
-        read: list[SSAValue] = []
-        for inner in op.walk() if op.regions else (op,):
-            read += inner._operands
-            if not inner._operands and len(inner.results) == 1:
-                self._unfile_constant(inner)
-            self.worklist.remove(inner)
-            self.table.forget(inner)
-            self._watchers.pop(inner, None)
-        return read
-
-    def _unfile_constant(self, op: Operation) -> None:
-        """A key would keep a replaced weight in memory."""
-        fact = self.table.facts.get(op.results[0])
-        if fact is not None and fact.value is not None:
-            self.available.drop((self.dialects.owner(op), fact.value), op.results[0], op.parent)
-
-    def adopt(self, op: Operation, before: Operation | None) -> None:
-        """Queues an operation that is new at its place, and all inside it."""
-        for inner in (op, *operations_in(op)) if op.regions else (op,):
-            self.worklist.place(inner, before)
-            self.worklist.push(inner)
-            self._solved.pop(inner, None)
-        self._touch(op.parent)
-
-    def adopt_strays(self, block: Block | None) -> None:
-        """Adopts the operations that something else put into `block`."""
-        parent = block and block.parent_op()
-        positions = self.worklist.positions
-        if block is None or parent is None or (parent is not self.root and parent not in positions):
-            return
-        strays: list[Operation] = []
-        floor = positions.get(parent, ())
-        for op in block.ops:
-            following = positions.get(op.next_op) if op.next_op else None
-            if op not in positions or positions[op] < floor or (following and following < positions[op]):
-                strays.append(op)
-                continue
-            for stray in strays:
-                self.adopt(stray, op)
-            strays, floor = [], positions[op]
-        for stray in strays:
-            self.adopt(stray, parent.next_op if parent is not self.root else None)
-
-    def changed(self, op: Operation) -> None:
-        """An operand of `op`, or the fact of one, is not what it was."""
-        self.worklist.push(op)
-        self._wake(op)
-        self._solved.pop(op, None)
-        block = op.parent
-        if block is not None and op is block.last_op and (parent := block.parent_op()) is not None:
-            self._solved.pop(parent, None)
-        self._touch(block)
-
-    def infer(self, op: Operation, *, strict: bool, learn: bool = True) -> None:
-        """Brings the facts of `op` up to date. If it can never run, raises or marks it `doomed`."""
-        table, block = self.table, op.parent
-        meaning = self.dialects.meaning(op)
-        try:
-            operands = [table.seen_from(block, operand) for operand in op._operands]
-            step = self._solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)
-            if learn and step.lessons and block is not None:
-                self._learn(block, step.lessons)
-        except InvalidModelError as error:  # learned equalities that contradict each other
-            step = table.failure(op, [], error)
-        if step.error is not None:
-            if strict:
-                raise step.error
-            self.doomed.add(op)
-        elif self.doomed:
-            self.doomed.discard(op)
-        if op.regions and op not in self._solved:
-            for argument in (arg for region in op.regions for block in region.blocks for arg in block.args):
-                self.set_fact(argument, table.declare(argument) if not meaning.solve else table.get(argument))
-        for result, fact in zip(op.results, step.results):
-            self.set_fact(result, fact)
-
-    def set_fact(self, value: SSAValue, fact: Fact) -> None:
-        old = self.table.facts.get(value)
-        if old is fact or old == fact:
-            return
-        self.table.facts[value] = fact
-        if old is not None or (self.current is not self.root and not isinstance(value, OpResult)):
-            for use in value.uses:
-                self.changed(use.operation)
-
-    def _solve(self, op: Operation, meaning: Meaning, operands: Facts) -> Step:
-        if op in self._solved:
-            return self._solved[op]
-        self._solves[op] = self._solves.get(op, 0) + 1
-        if self._solves[op] > _MAX_SOLVES and all(result in self.table.facts for result in op.results):
-            return self._solved.setdefault(op, Step(operands, [self.table.facts[r] for r in op.results]))
-        regions = Regions(self.table, self.report.on_round).start_in(op.parent)
-        step = regions.solve(op, meaning, operands)
-        if step.error is None:
-            # The outermost loop is stable, so what was speculation is now true.
-            known = self.table.facts
-            for value, fact in regions.scratch.items():
-                old, known[value] = known.get(value), fact
-                if old is not None and old != fact:
-                    for reader in (*(use.operation for use in value.uses), defining_op(value)):
-                        if reader is not None and reader is not op:
-                            self.worklist.push(reader)
-                            self._wake(reader)
-                            if reader.parent_op() is not op:
-                                self._touch(reader.parent)
-            for inner in regions.solved - {op}:
-                self._solved[inner] = Step((), [known[result] for result in inner.results])
-            self._solved[op] = step
-        return step
-
-    def _learn(self, block: Block, lessons: Iterable[tuple[Dim, Dim]]) -> None:
-        equalities = self.table.equalities(block)
-        for a, b in lessons:
-            if (symbol := equalities.learn(a, b)) is not None:
-                self.table.has_lessons = True
-                for value in self.available.in_block(("item", symbol.expr), block):
-                    if isinstance(value, OpResult):
-                        self.worklist.push(value.op)
-
-    def file(self, value: SSAValue, block: Block | None, inherited: Sequence[Dim] = ()) -> None:
-        """Offers the sizes and items of `value` to later rules."""
-        fact = self.table.facts[value]
-        if fact.value is not None:
-            return
-        for size in fact.shape or ():
-            if (
-                type(size) is Expr
-                and size not in inherited
-                and not self.available.in_block(("size", size), block)
-            ):
-                self.available.file(("size", size), value, block)
-        if fact.items:
-            self.available.file(contents_key(fact), value, block)
-            for item in fact.items:
-                if type(item) is Expr:
-                    self.available.file(("item", item), value, block)
-
-    def _watch(self, subject: Operation | SSAValue) -> None:
-        self._watchers.setdefault(subject, {})[self.current] = None
-
-    def _wake(self, subject: Operation | SSAValue) -> None:
-        for watcher in self._watchers.pop(subject, ()):
-            self.worklist.push(watcher)
-
-    def lost_use(self, value: SSAValue) -> None:
-        self._wake(value)
-        if value.first_use is None and isinstance(value, OpResult):
-            self.worklist.push(value.op)
-
-    def _touch(self, block: Block | None) -> None:
-        """The rules of an operation are tried again once its changed regions are done."""
-        parent = block and block.parent_op()
-        if parent is not None and parent is not self.root:
-            last = parent.regions[-1].blocks.last
-            self.worklist.push(parent, after=last and last.last_op)
-
-
-def contents_key(fact: Fact) -> Hashable:
-    return fact.dtype, fact.shape, fact.items

@@ -8,12 +8,15 @@ import numpy as np
 from xdsl.ir import Block, Operation, OpResult
 
 from ..driver.rules import RuleSet
+from ..values.dtypes import F32, F64, I32, I64
 from .graph import Graph, Op, Value
 from .region_edits import is_inside, rebuilt, yielded_by
 from .region_facts import truth
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
+
+_SELECTABLE = (F32, F64, I32, I64)  # onnxruntime's Where lacks most others
 
 
 @rewrite("If")
@@ -78,6 +81,21 @@ def drop_if_results(op: Op, graph: Graph) -> Sequence[Value | None] | None:
             graph.set_operands(block.last_op, values)
         kept = dict(zip(needed, rebuilt(op, graph, op.operands, blocks, olds)))
     return [pair[0] if pair[0] is pair[1] else kept.get(pair) for pair in pairs]
+
+
+@rewrite("If", exact=False)
+def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """if(c, a, b) -> where(c, a, b), for outer tensors of one shape, each of which would take an Identity"""
+    blocks = [region.block for region in op.regions]
+    if any(block.first_op is not block.last_op for block in blocks):
+        return None
+    pairs = list(zip(*map(yielded_by, blocks)))
+    for a, b in ((graph.fact(yes), graph.fact(no)) for yes, no in pairs):
+        if a.kind != "tensor" or a.dtype not in _SELECTABLE or a.dims != b.dims:
+            return None
+        if graph.fact(op.operands[0]).rank > a.rank:
+            return None
+    return [graph.emit("Where", op.operands[0], *pair) for pair in pairs]
 
 
 @rewrite("If")

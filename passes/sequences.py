@@ -123,12 +123,9 @@ def undo_split_to_sequence(op: Op, graph: Graph) -> Value | None:
     if split is None:
         return None
     x = split.operands[0]
-    drops_axis = graph.operand(split, 1) is None and not graph.attr(split, "keepdims")
-    is_same_axis = graph.attr(op, "axis") - graph.attr(split, "axis") in (
-        0,
-        rank := graph.fact(x).rank,
-        -rank,
-    )
+    rank, member = graph.fact(x).rank, graph.fact(op.operands[0]).element
+    drops_axis = member and member.rank < rank
+    is_same_axis = graph.attr(op, "axis") - graph.attr(split, "axis") in (0, rank, -rank)
     return x if is_same_axis and drops_axis == bool(graph.attr(op, "new_axis")) else None
 
 

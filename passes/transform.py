@@ -14,12 +14,13 @@ from ..dialects import functions
 from ..dialects.annotations import CONSTANT_NODE
 from ..dialects.marks import mark_of
 from ..dialects.operations import CallOp, ConstantOp, EntryPointOp
+from ..dialects.opsets import Opsets
 from ..dialects.types import fact_of
+from ..driver.bookkeeping import operations_in
 from ..driver.collector import collector_paused
 from ..driver.greedy import FOLD, MERGE, Driver, Steps
 from ..driver.inference import FactTable
 from ..driver.regions import join_paths
-from ..driver.rewriter import operations_in
 from ..driver.rules import RuleSet
 from ..driver.semantics import ABSENT, Dialects
 from ..values.dim import Expr, symbol
@@ -116,8 +117,8 @@ class _ModuleRun:
         if options.inspect is not None:
             options.inspect(graph)
         left = operations_in(root)
-        for op in left if CANONICALIZATION in families else ():
-            op.attributes.pop(CONSTANT_NODE, None)  # as an initializer, it is one node less
+        if families - {SHAPE_INFERENCE}:
+            _settle_constants(left, graph, as_initializers=CANONICALIZATION in families)
         writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
         for op in left:
             if isinstance(op, CallOp):
@@ -126,6 +127,21 @@ class _ModuleRun:
                 _ModuleRun(op, options, self.rules).run()
             elif op.regions and op.parent_op() is not self.module and op.has_trait(IsolatedFromAbove):
                 self._rewrite(op, None, keeps_signature=True)
+
+
+def _settle_constants(operations: Sequence[Operation], graph: Graph, *, as_initializers: bool) -> None:
+    """An initializer is one node less. Before opset 9 a Constant node holds only floats, and a subgraph of that
+    age has no initializers, so its constants go to the main graph."""
+    versions = Opsets.around(graph.root).versions
+    top = graph.root.regions[0].first_block if versions and versions.get("", 9) < 9 else None
+    for op in operations:
+        if type(op) is ConstantOp:
+            is_moved = top is not None and op.parent is not top
+            if as_initializers or is_moved:
+                op.attributes.pop(CONSTANT_NODE, None)
+            if is_moved and top is not None and top.first_op is not None:
+                op.detach()
+                top.insert_op_before(op, top.first_op)
 
 
 def _default_fold_limit(module: ModuleOp) -> int:

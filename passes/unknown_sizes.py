@@ -12,8 +12,8 @@ from xdsl.ir import Operation
 
 from ..dialects import functions
 from ..dialects.diagnostics import describe, place_of
+from ..driver.bookkeeping import operations_in
 from ..driver.report import Report
-from ..driver.rewriter import operations_in
 from ..values.dim import Atom, Expr
 from ..values.fact import Fact
 from .graph import Graph

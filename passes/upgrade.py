@@ -14,7 +14,7 @@ from ..dialects.functions import functions_of
 from ..dialects.operations import ConstantOp, OnnxOp, class_of_kind, operation_class
 from ..dialects.opsets import Opsets, least_ir_version, state_opsets, stated_opsets
 from ..driver.report import Report
-from ..driver.rewriter import operations_in
+from ..driver.bookkeeping import operations_in
 from ..driver.rules import RuleSet
 from ..ops import schemas
 from ..ops.schemas import Schema

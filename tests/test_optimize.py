@@ -233,3 +233,14 @@ def test_a_residual_sum_is_not_newly_declared_fusable():
         result = xonnx.optimize(model(text % declared))
         assert [sizes(info)[1] for info in result.graph.value_info] == ["t", label, "t"]
         assert xonnx.optimize(result) == result
+
+
+def test_an_integer_folded_in_an_old_subgraph_can_be_written():
+    old = model(
+        """(float[2, 3] x, bool c) => (float[?, ?] y) { y = If(c) <
+            then_branch = a () => (float[?, ?] p) { t = Transpose(x) s = Shape(t) p = Reshape(x, s) },
+            else_branch = b () => (float[?, ?] q) { q = Neg(x) }> }""",
+        opset=8,
+    )
+    old.ir_version = 3
+    onnx.checker.check_model(xonnx.optimize(old, check=True), full_check=True)

@@ -207,3 +207,33 @@ func.func @flag_of_another_shape_stays(%c: tensor<1xi1>) -> tensor<i1> {
   }) : (tensor<1xi1>) -> tensor<i1>
   onnx.Return %y : tensor<i1>
 }
+
+// -----
+
+// CHECK-LABEL: @choice_of_outer_values_is_where
+// CHECK-NEXT: "onnx.Where"(%c, %x, %z)
+func.func @choice_of_outer_values_is_where(%x: tensor<?xf32> {onnx.dim_params = "0:N"}, %z: tensor<?xf32> {onnx.dim_params = "0:N"}, %c: tensor<i1>) -> tensor<?xf32> {
+  %y = "onnx.If"(%c) ({
+    %p = "onnx.Identity"(%x) : (tensor<?xf32>) -> tensor<?xf32>
+    onnx.Yield %p : tensor<?xf32>
+  }, {
+    %q = "onnx.Identity"(%z) : (tensor<?xf32>) -> tensor<?xf32>
+    onnx.Yield %q : tensor<?xf32>
+  }) : (tensor<i1>) -> tensor<?xf32>
+  onnx.Return %y : tensor<?xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @choice_of_other_shapes_stays
+// CHECK-NEXT: onnx.If
+func.func @choice_of_other_shapes_stays(%x: tensor<?xf32> {onnx.dim_params = "0:N"}, %z: tensor<1xf32>, %c: tensor<i1>) -> tensor<?xf32> {
+  %y = "onnx.If"(%c) ({
+    %p = "onnx.Identity"(%x) : (tensor<?xf32>) -> tensor<?xf32>
+    onnx.Yield %p : tensor<?xf32>
+  }, {
+    %q = "onnx.Identity"(%z) : (tensor<1xf32>) -> tensor<1xf32>
+    onnx.Yield %q : tensor<1xf32>
+  }) : (tensor<i1>) -> tensor<?xf32>
+  onnx.Return %y : tensor<?xf32>
+}

@@ -205,3 +205,14 @@ func.func @member_before_the_appended(%x: tensor<?x3xf32> {onnx.dim_params = "0:
   %y = "onnx.SequenceAt"(%t, %z) : (!onnx.Seq<tensor<3xf32>>, tensor<i64>) -> tensor<3xf32>
   onnx.Return %y : tensor<3xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @unbound_rows_joined_on_their_axis_are_not_the_input
+// CHECK: onnx.ConcatFromSequence
+func.func @unbound_rows_joined_on_their_axis_are_not_the_input(%x: tensor<?x3xf32> {onnx.dim_params = "0:N"}) -> tensor<?xf32> {
+  %one = onnx.Constant dense<1> : tensor<i64>
+  %s = "onnx.SplitToSequence"(%x, %one) <{keepdims = 0 : si64}> : (tensor<?x3xf32>, tensor<i64>) -> !onnx.Seq<tensor<3xf32>>
+  %y = "onnx.ConcatFromSequence"(%s) <{axis = 0 : si64}> : (!onnx.Seq<tensor<3xf32>>) -> tensor<?xf32>
+  onnx.Return %y : tensor<?xf32>
+}
