@@ -238,7 +238,7 @@ def test_a_residual_sum_is_not_newly_declared_fusable():
 def test_an_integer_folded_in_an_old_subgraph_can_be_written():
     old = model(
         """(float[2, 3] x, bool c) => (float[?, ?] y) { y = If(c) <
-            then_branch = a () => (float[?, ?] p) { t = Transpose(x) s = Shape(t) p = Reshape(x, s) },
+            then_branch = a () => (float[?, ?] p) { t = Transpose(x) s = Shape(x) p = Reshape(t, s) },
             else_branch = b () => (float[?, ?] q) { q = Neg(x) }> }""",
         opset=8,
     )
