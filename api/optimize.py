@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.opsets import unknown_opsets
 from ..driver.collector import collector_paused
 from ..driver.report import Report
-from ..passes.detection_runs import expand_and_simplify
+from ..passes.detection.runs import expand_and_simplify
 from ..passes.export import exportable
 from ..passes.extension import Extension
 from ..passes.interface import InterfaceEdits, Size

@@ -9,8 +9,9 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-import xonnx
 from detection_scenes import DETECTORS, SCALES, best_seconds, peers, scene
+
+import xonnx
 
 FIRST_CALL = """
 import time

@@ -6,8 +6,9 @@ Exits with 1 if a result differs, or if xonnx is not 8 times as fast as the fast
 import sys
 
 import numpy as np
-import xonnx
 from detection_scenes import DETECTORS, SCALES, best_seconds, peers, scene
+
+import xonnx
 
 GOAL = 8
 DETECTIONS = 100

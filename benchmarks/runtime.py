@@ -16,8 +16,9 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS
 import numpy as np
 import onnx
 import onnxruntime
-import xonnx
 from onnx.reference import ReferenceEvaluator
+
+import xonnx
 
 TOLERANCE, QUANTIZED_TOLERANCE = 1e-3, 5e-2  # of an output's largest magnitude
 ROUNDS, SECONDS = 30, 2

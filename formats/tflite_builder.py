@@ -16,7 +16,7 @@ from ..driver.semantics import ABSENT
 from ..ops import schemas
 from ..ops.catalog import OPERATORS
 from ..ops.schemas import Schema
-from ..passes.node_rule import NodeRule
+from ..passes.analysis.node_rule import NodeRule
 from ..values import fact as facts
 from ..values.dtypes import I64, DType
 from ..values.errors import InvalidModelError, UnsupportedError

@@ -32,7 +32,7 @@ def lower(module: ModuleOp, options: Options) -> None:
         transform(module, lowering_options(options, SHAPE_INFERENCE, MARKED_FUNCTIONS))
     opsets = needed_opsets(module)
     if holds_detection(module):
-        from .paddings import OLDEST_OPSET
+        from .detection.paddings import OLDEST_OPSET
 
         opsets[""] = max(opsets.get("", 0), OLDEST_OPSET)
     adopt_opsets(module, opsets, options)

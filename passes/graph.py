@@ -23,7 +23,7 @@ from ..values.dtypes import F32, I64, DType
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact
 from ..values.tensor import Array, Tensor
-from .semantics import OnnxSemantics
+from .analysis.semantics import OnnxSemantics
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation

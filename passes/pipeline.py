@@ -10,7 +10,7 @@ from xdsl.passes import ModulePass
 
 from ..driver.report import Report
 from ..values.errors import XonnxError
-from .detection_runs import missed_fusions, transform_strictly
+from .detection.runs import missed_fusions, transform_strictly
 from .options import (
     CANONICALIZATION,
     CONSTANT_PROPAGATION,
@@ -185,7 +185,7 @@ class VerifyStaticShapesPass(OnnxPass):
     name, flag = "onnx-verify-static-shapes", "verify-static-shapes"
 
     def run(self, module: ModuleOp, options: Options) -> None:
-        from .static_shapes import verify_static_shapes
+        from .detection.static_shapes import verify_static_shapes
 
         verify_static_shapes(module, options)
 

@@ -27,8 +27,10 @@ from ..values.dim import Expr, symbol
 from ..values.dtypes import F16
 from ..values.fact import Fact
 from . import call_graph
+from .analysis.declared import meet
+from .analysis.semantics import OnnxSemantics
+from .analysis.write_back import TypeWriter
 from .catalog import selected_rules
-from .declared import meet
 from .extension import registry_with
 from .graph import Graph
 from .options import (
@@ -39,8 +41,6 @@ from .options import (
     SHAPE_INFERENCE,
     Options,
 )
-from .semantics import OnnxSemantics
-from .write_back import TypeWriter
 
 MIN_FOLD_LIMIT = 8 << 10
 _SHARE_OF_WEIGHTS = 256
@@ -80,7 +80,7 @@ class _ModuleRun:
             if remover in self.options.families and calls.is_unused(function):
                 calls.remove(function)
             elif is_marked and remover in self.options.families and not calls.is_called(function):
-                from .marked_calls import calling_itself
+                from .detection.marked_calls import calling_itself
 
                 with calling_itself(function):
                     self._rewrite(function, _declared_arguments(function))

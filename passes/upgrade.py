@@ -13,16 +13,16 @@ from ..dialects.attributes import ReferenceAttr, decode, encode
 from ..dialects.functions import functions_of
 from ..dialects.operations import ConstantOp, OnnxOp, class_of_kind, operation_class
 from ..dialects.opsets import Opsets, least_ir_version, state_opsets, stated_opsets
-from ..driver.report import Report
 from ..driver.bookkeeping import operations_in
+from ..driver.report import Report
 from ..driver.rules import RuleSet
 from ..ops import schemas
 from ..ops.schemas import Schema
 from ..values.errors import InputError, UnsupportedError
-from . import export_forms, versions
 from .graph import Graph
+from .lowering import export_forms, versions
+from .lowering.text_forms import TEXT_OPSET, schema_for_export, settle_text
 from .options import EXPORT, INLINING, SHAPE_INFERENCE, Options
-from .text_forms import TEXT_OPSET, schema_for_export, settle_text
 from .transform import transform
 
 

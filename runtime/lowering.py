@@ -26,7 +26,7 @@ from ..dialects.types import tensor_parts
 from ..driver.regions import captured_values
 from ..ops.catalog import OPERATORS
 from ..ops.registry import Definition, Registry, with_inputs
-from ..passes.region_facts import ScanLayout
+from ..passes.analysis.region_facts import ScanLayout
 from ..values.dtypes import F32
 from ..values.errors import UnsupportedError
 from . import control

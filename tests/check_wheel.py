@@ -45,7 +45,7 @@ def main(python=None, url=None):
         folder = Path(name)
         install(folder, python, url or built_wheel(folder))
         shutil.copytree(ROOT / "examples", folder / "examples")
-        shutil.copy(ROOT / "tests/lit/passes/no_ops.mlir", folder)
+        shutil.copy(ROOT / "tests/lit/passes/arithmetic/no_ops.mlir", folder)
         xdsl_opt = ["python", "-m", "xdsl.tools.xdsl_opt"] if python is None else ["xdsl-opt"]
         checks = [
             (["python", "-c", "import xonnx; print(xonnx.__file__)"], str(folder / "env")),

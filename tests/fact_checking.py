@@ -11,8 +11,8 @@ from xonnx.api.ort_process import Refused, run_model
 from xonnx.dialects.functions import input_names
 from xonnx.dialects.operations import ConstantOp
 from xonnx.ops.catalog import OPERATORS
+from xonnx.passes.analysis.region_facts import ScanLayout
 from xonnx.passes.options import SHAPE_INFERENCE, Options
-from xonnx.passes.region_facts import ScanLayout
 from xonnx.passes.transform import transform
 from xonnx.runtime import control
 from xonnx.values import dim, dtypes

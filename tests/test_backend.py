@@ -9,6 +9,7 @@ import numpy as np
 import onnx.backend.test
 import pytest
 from onnx import helper
+
 from xonnx import backend
 
 KNOWN_FAILURES = {

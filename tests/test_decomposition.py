@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import onnx.parser
 import pytest
-import xonnx
 from operator_harness import as_value, assert_same
 from test_operator_cases import cases_by_kind
+
+import xonnx
 from xonnx.driver.report import Report
 from xonnx.formats.mlir import parse_module, print_module
 from xonnx.formats.onnx_reader import read_model
@@ -83,7 +84,7 @@ def test_random_transposed_convolutions():
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_combination_of_switches_reaches_a_fixed_point(name):
-    for part in re.split(r"(?m)^// -----$", (LIT / f"{name}.mlir").read_text("utf-8")):
+    for part in re.split(r"(?m)^// -----$", next(LIT.rglob(f"{name}.mlir")).read_text("utf-8")):
         original = parse_module(part, name)
         for switches in itertools.product((False, True), repeat=len(SWITCHES)):
             module, hybrid, report = original.clone(), HybridTransformPass(*switches), Report()

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-import xonnx
 from detection_peers import litert_nms, litert_postprocess, onnxruntime_nms, onnxruntime_postprocess
+
+import xonnx
 from xonnx.ops.catalog import OPERATORS
 from xonnx.ops.detection_kernels import NUMPY, kernels_on
 from xonnx.ops.detection_selection import CONVENTIONS

@@ -4,6 +4,7 @@ import operator
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+
 from xonnx.values import dim
 
 SYMBOLS = (dim.symbol("a"), dim.symbol("b"), dim.symbol("c", -9, 9))

@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+
 import xonnx
 from xonnx.driver.report import Report
 from xonnx.formats.mlir import parse_module, print_module

@@ -3,6 +3,7 @@
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from xonnx.values import dim, fact
 from xonnx.values.dtypes import F32, I8, I64
 from xonnx.values.lattice import join, widen

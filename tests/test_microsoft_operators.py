@@ -3,9 +3,10 @@
 import numpy as np
 import onnxruntime
 import pytest
-import xonnx
 from onnx import TensorProto, helper
 from operator_harness import Node, assert_same, assert_sound, static_fact
+
+import xonnx
 from xonnx.values import dtypes, fact
 
 RNG = np.random.default_rng(5)

@@ -11,6 +11,7 @@ from xdsl.dialects.func import Func
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
+
 from xonnx import XonnxError
 from xonnx.dialects.dialect import detection_dialect, onnx_dialect
 from xonnx.dialects.operations import ConstantOp

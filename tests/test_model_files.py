@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from format_models import weighted
+
 from xonnx import XonnxError
 from xonnx.dialects.operations import ConstantOp
 from xonnx.formats import weights_out, wire

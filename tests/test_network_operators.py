@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from operator_harness import Node, assert_same, assert_sound, static_fact
+
 from xonnx.ops.convolution import conv_geometry
 from xonnx.ops.interpolation import COORDINATE_MODES, ROUNDINGS
 from xonnx.values import dim, dtypes, fact

@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import xonnx
 from detection_peers import onnxruntime_nms
+
+import xonnx
 from xonnx.ops.nms import non_max_suppression, non_max_suppression_shape
 from xonnx.runtime import tuning
 from xonnx.values.dim import at_most, bounds, symbol

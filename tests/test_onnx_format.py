@@ -21,6 +21,7 @@ from format_models import (
     with_functions,
 )
 from onnx import TensorProto, helper, numpy_helper
+
 from xonnx import XonnxError
 from xonnx.dialects.functions import main_function
 from xonnx.dialects.operations import ConstantOp

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from onnx.backend.test.case import node as onnx_cases
 from operator_harness import Node, as_value, assert_same, assert_sound, attribute_value, static_fact
+
 from xonnx.ops import schemas
 from xonnx.ops.catalog import OPERATORS
 

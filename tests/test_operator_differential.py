@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from operator_harness import Node, assert_same, assert_sound
+
 from xonnx.values import dtypes
 
 TRIALS = 120

@@ -7,9 +7,10 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import xonnx
 from onnx import helper, numpy_helper
 from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidArgument, RuntimeException
+
+import xonnx
 from xonnx.values.errors import InvalidModelError
 
 SEEDS = int(os.environ.get("XONNX_SEEDS", "150"))

@@ -5,6 +5,7 @@ import onnx
 import pytest
 from format_models import FLOAT, annotated, control_flow, info, model_of, node, with_functions
 from onnx import helper, numpy_helper
+
 from xonnx import XonnxError
 from xonnx.dialects.operations import ConstantOp
 from xonnx.formats.files import read_bytes, read_module, write_module

@@ -10,6 +10,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+
 from xonnx.api.check import CannotCheck, Reference
 from xonnx.driver.report import Report
 from xonnx.formats.mlir import parse_module

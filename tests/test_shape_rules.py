@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from operator_harness import Node
+
 from xonnx.values import dim, fact
 from xonnx.values.dtypes import F32, I64
 from xonnx.values.errors import InvalidModelError

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from operator_harness import Node
+
 from xonnx.ops.convolution import conv
 from xonnx.runtime import network_kernels
 from xonnx.runtime.overrides import tuned_kernel

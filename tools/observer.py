@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.report import Remark, Report
 from ..formats.atomic import replace_file
-from ..passes.detection_runs import missed_fusions
+from ..passes.detection.runs import missed_fusions
 from ..passes.pipeline import DetectionPass
 from .console import say
 

@@ -17,7 +17,7 @@ from ..dialects.opsets import unknown_opsets
 from ..formats import files
 from ..formats.atomic import replace_file
 from ..passes.catalog import built_in_rules
-from ..passes.detection_runs import expand_and_simplify
+from ..passes.detection.runs import expand_and_simplify
 from ..passes.export import exportable
 from ..passes.interface import InterfaceEdits
 from ..passes.options import DETECTION, PADDING, Options
@@ -257,7 +257,7 @@ class Session:
         )
 
     def _write_report(self, before: Census, module: ModuleOp) -> None:
-        from ..passes.unknown_sizes import unknown_sizes
+        from ..passes.analysis.unknown_sizes import unknown_sizes
         from .html_report import html_report
 
         sizes = unknown_sizes(module, self.options)

@@ -1,0 +1,1 @@
+"""Rules for elementwise arithmetic, conditions, reductions and the arithmetic of sizes."""

@@ -1,0 +1,79 @@
+"""Rules for the integer arithmetic that computes sizes."""
+
+from __future__ import annotations
+
+from ...driver.rules import RuleSet
+from ...values import dim
+from ...values.dim import Dim
+from ...values.dtypes import I64
+from ...values.fact import Fact
+from ..graph import Graph, Op, Value
+from .size_plans import Planner
+
+RULES = RuleSet()
+rewrite = RULES.rewrite
+
+_MAX_PLANNED_ITEMS = 16
+_ARITHMETIC = """Abs Add Cast Clip Concat ConstantOfShape Div Expand Flatten Gather Max Min Mod Mul Neg
+Pad ReduceMax ReduceMin ReduceProd ReduceSum Reshape ScatterElements ScatterND Shape Size Slice Squeeze Sub
+Tile Transpose Unsqueeze Where""".split()
+
+
+@rewrite("Reshape")
+def make_reshape_target_constant(op: Op, graph: Graph) -> Value | None:
+    """reshape(x, computed target) -> reshape(x, constant), with 0 for a size that stays, -1 for the rest"""
+    x, target = op.operands[0], graph.fact(op.operands[1])
+    if target.value is not None:
+        return None
+    constant = constant_target(graph.fact(x), graph.fact(op.results[0]), target)
+    if constant is None:
+        return graph.decline("0 and one -1 cannot express its sizes, for empty tensors too")
+    return graph.emit("Reshape", x, constant)
+
+
+def constant_target(x: Fact, result: Fact, old_target: Fact | None = None) -> list[int] | None:
+    """A Reshape target that takes `x` to the shape of `result` whatever the sizes are, if there is one.
+
+    -1 needs all other sizes to be positive. They are where `old_target` has a -1, or it would have failed.
+    """
+    old = (old_target and old_target.items) or ()
+    have = x.shape or ()
+    entries, unknown = [], []
+    for axis, size in enumerate(result.dims):
+        if isinstance(size, int) and size > 0:
+            entries.append(size)
+        elif axis < len(have) and size == have[axis]:
+            entries.append(0)
+        else:
+            entries.append(-1)
+            unknown.append(axis)
+    if len(unknown) > 1:
+        return None
+
+    def is_positive(axis: int, size: Dim) -> bool:
+        return bool(dim.less(0, size)) or (-1 in old and old[axis] != -1)
+
+    others = ((axis, size) for axis, size in enumerate(result.dims) if axis not in unknown)
+    return entries if not unknown or all(is_positive(*other) for other in others) else None
+
+
+@rewrite(*_ARITHMETIC, late=True)
+def rebuild_sizes(op: Op, graph: Graph) -> Value | None:
+    """Computes a vector of sizes in the fewest nodes, reading each size from its cheapest source."""
+    result = op.results[0]
+    known = graph.fact(result)
+    items = known.items
+    if known.dtype is not I64 or known.value is not None or not items or known.rank > 1:
+        return None
+    if len(items) > _MAX_PLANNED_ITEMS:
+        return None
+    planner = Planner(graph, result)
+    if not planner.is_arithmetic(op):
+        return None
+    plan = planner.vector(items) if known.rank else planner.item(items[0], 0)
+    if plan is None:
+        return None
+    # Each rewrite removes nodes, or keeps their number and shortens a history, so this ends.
+    saved = len(planner.dying(plan.values())) - len(plan.nodes())
+    is_shorter = plan.history < planner.history and not planner.is_truncated
+    return plan.emit(graph) if saved > 0 or (saved == 0 and is_shorter) else None

@@ -1,0 +1,135 @@
+"""Rules for If."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from xdsl.ir import Block, Operation, OpResult
+
+from ...driver.rules import RuleSet
+from ...values.dtypes import F32, F64, I32, I64
+from ..analysis.region_facts import truth
+from ..graph import Graph, Op, Value
+from .region_edits import is_inside, rebuilt, yielded_by
+
+RULES = RuleSet()
+rewrite = RULES.rewrite
+
+_SELECTABLE = (F32, F64, I32, I64)  # onnxruntime's Where lacks most others
+
+
+@rewrite("If")
+def inline_decided_if(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """if(true, a, b) -> a, and if(false, a, b) -> b"""
+    taken = truth(graph.fact(op.operands[0]))
+    return None if taken is None else graph.inline(op.regions[0 if taken else 1].block, ())
+
+
+@rewrite("If")
+def swap_negated_if(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """if(not c, a, b) -> if(c, b, a)"""
+    negation = graph.producer(op.operands[0], "Not")
+    if negation is None:
+        return None
+    yes, no = (region.block for region in op.regions)
+    return rebuilt(op, graph, negation.operands, [no, yes], op.results)
+
+
+@rewrite("If")
+def assume_condition_in_branches(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """The condition of an If is true in its first branch, and false in the other."""
+    condition, changed = op.operands[0], False
+    shape = graph.fact(condition).static_shape
+    if shape is None or graph.fact(condition).value is not None:
+        return None
+    for region, verdict in zip(op.regions, (True, False)):
+        for reader in [inner for inner in region.walk() if condition in inner.operands]:
+            with graph.before(reader):
+                known = graph.constant(np.full(shape, verdict))
+            graph.set_operands(reader, [known if x is condition else x for x in reader.operands])
+            changed = True
+    return op.results if changed else None
+
+
+@rewrite("If")
+def forward_condition(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """if(c, true, false) -> c, and if(c, false, true) -> not c"""
+    condition = graph.fact(op.operands[0])
+    for result, *pair in zip(op.results, *(yielded_by(region.block) for region in op.regions)):
+        yes, no = map(graph.fact, pair)
+        is_flag = yes.dtype is condition.dtype and yes.shape == no.shape == condition.shape
+        if result.uses and is_flag and {yes.item, no.item} == {0, 1}:
+            graph.replace(result, op.operands[0] if yes.item == 1 else graph.emit("Not", op.operands[0]))
+            return op.results
+    return None
+
+
+@rewrite("If")
+def drop_if_results(op: Op, graph: Graph) -> Sequence[Value | None] | None:
+    """Drops the results of an If that are unused, repeated, or one outer value in both branches."""
+    blocks = [region.block for region in op.regions]
+    pairs = list(zip(*map(yielded_by, blocks)))
+    needed = {pair: None for pair, result in zip(pairs, op.results) if result.uses and pair[0] is not pair[1]}
+    if len(needed) == len(pairs) or not (needed or graph.dialects.is_pure(op)):
+        return None
+    kept: dict[tuple[Value, ...], Value] = {}
+    if needed:
+        olds = [op.results[pairs.index(pair)] for pair in needed]
+        for block, values in zip(blocks, zip(*needed)):
+            assert block.last_op is not None
+            graph.set_operands(block.last_op, values)
+        kept = dict(zip(needed, rebuilt(op, graph, op.operands, blocks, olds)))
+    return [pair[0] if pair[0] is pair[1] else kept.get(pair) for pair in pairs]
+
+
+@rewrite("If", exact=False)
+def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """if(c, a, b) -> where(c, a, b), for outer tensors of one shape, each of which would take an Identity"""
+    blocks = [region.block for region in op.regions]
+    if any(block.first_op is not block.last_op for block in blocks):
+        return None
+    pairs = list(zip(*map(yielded_by, blocks)))
+    for a, b in ((graph.fact(yes), graph.fact(no)) for yes, no in pairs):
+        if a.kind != "tensor" or a.dtype not in _SELECTABLE or a.dims != b.dims:
+            return None
+        if graph.fact(op.operands[0]).rank > a.rank:
+            return None
+    return [graph.emit("Where", op.operands[0], *pair) for pair in pairs]
+
+
+@rewrite("If")
+def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """Computes before an If what both of its branches compute. One of them would have, so nothing new can fail."""
+    yes, no = (region.block for region in op.regions)
+    hoisted = False
+    while pairs := _twins(op, graph, yes, no):
+        for first, second in pairs:
+            for operand in first.operands:
+                if isinstance(operand, OpResult) and operand.op.parent is yes:
+                    graph.move(operand.op)
+            graph.move(first)
+            for old, new in zip(second.results, first.results):
+                graph.replace(old, new)
+            graph.erase(second)
+        hoisted = True
+    return op.results if hoisted else None
+
+
+def _twins(op: Op, graph: Graph, yes: Block, no: Block) -> list[tuple[Operation, Operation]]:
+    def key(inner: Operation) -> tuple[object, ...] | None:
+        meaning = graph.dialects.meaning(inner)
+        if meaning.identity is None or not inner.operands or inner in graph.doomed:
+            return None
+        parts: list[object] = [meaning.identity]
+        for operand in inner.operands:
+            if not is_inside(operand, op):
+                parts.append(operand)
+            elif source := graph.producer(operand, "Constant", "NoValue"):
+                parts.append((source.kind, graph.fact(operand).value or source.kind == "NoValue" or operand))
+            else:
+                return None
+        return tuple(parts)
+
+    ours = {found: inner for inner in yes.ops if (found := key(inner))}
+    return [(ours.pop(found), inner) for inner in no.ops if (found := key(inner)) in ours]

@@ -1,0 +1,87 @@
+"""Finds equal computations in regions, by numbering values after what makes them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+
+from xdsl.ir import Block
+
+from ...driver.rules import RuleSet
+from ..graph import Graph, Op, Value
+from .loop_view import LoopView
+from .region_edits import yielded_by
+
+RULES = RuleSet()
+rewrite = RULES.rewrite
+
+_MAX_COMPARED = 8
+
+
+class _Numbering:
+    """Values get one number if the same operator makes them from values of the same numbers."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._by_key: dict[Hashable, int] = {}
+        self._keys: dict[Value, Hashable] = {}
+
+    def of(self, value: Value) -> int:
+        return self._by_key.setdefault(self._keys.get(value, value), len(self._by_key))
+
+    def yielded(self, block: Block, arguments: Mapping[Value, Hashable]) -> tuple[int, ...]:
+        self._keys.update(arguments)
+        for op in block.ops:
+            meaning = self.graph.dialects.meaning(op)
+            if meaning.is_constant and (tensor := self.graph.fact(op.results[0]).value) is not None:
+                self._keys[op.results[0]] = tensor
+            elif meaning.identity is not None:
+                key = meaning.identity, *map(self.of, op.operands)
+                self._keys.update((result, (key, result.index)) for result in op.results)
+        return tuple(map(self.of, yielded_by(block)))
+
+
+@rewrite("If", "Loop", "Scan", late=True)
+def merge_twin_regions(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """Two Ifs or loops with the same operands, whose regions compute the same, are one."""
+    varying = next((x for x in op.operands if not graph.producer(x, "Constant", "NoValue")), None)
+    if varying is None or not graph.dialects.is_pure(op):
+        return None
+    others = [
+        user
+        for user in graph.users(varying)
+        if type(user) is type(op) and user is not op and user.parent is op.parent
+        if tuple(user.operands) == tuple(op.operands) and user.properties == op.properties
+    ]
+    numbering = _Numbering(graph)
+
+    def signature(blocks: Sequence[Block]) -> list[object]:
+        return [numbering.yielded(b, {arg: (arg.index, arg.type) for arg in b.args}) for b in blocks]
+
+    for other in others[:_MAX_COMPARED]:
+        ours, theirs = ([region.block for region in one.regions] for one in (op, other))
+        if graph.precedes(other, op) and other not in graph.doomed and signature(ours) == signature(theirs):
+            return other.results
+    return None
+
+
+@rewrite("Loop", "Scan", late=True)
+def merge_carried_in_step(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """Two carried values that start equal, and stay equal if they were, are one."""
+    loop = LoopView(op, graph)
+    keys: list[Hashable] = [slot.initial for slot in loop.carried]
+    count = 0
+    # Assume that all which start equal stay so, then split the classes that are updated differently.
+    while count < (count := len(set(keys))) < len(keys):
+        numbering = _Numbering(graph)
+        numbering.yielded(
+            loop.body, {s.argument: ("class", keys.index(k)) for s, k in zip(loop.carried, keys)}
+        )
+        keys = [(keys.index(key), numbering.of(slot.yielded)) for slot, key in zip(loop.carried, keys)]
+    merged = False
+    for slot, key in zip(loop.carried, keys):
+        first = loop.carried[keys.index(key)]
+        if first is not slot and (slot.argument.uses or slot.result.uses):
+            graph.replace(slot.argument, first.argument)
+            graph.replace(slot.result, first.result)
+            merged = True
+    return op.results if merged else None

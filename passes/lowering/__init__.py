@@ -1,0 +1,1 @@
+"""Rules that spell operators out, or take them to another opset."""

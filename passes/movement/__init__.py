@@ -1,0 +1,1 @@
+"""Rules for operators that move data: reshaping, transposing, cutting, joining and gathering."""

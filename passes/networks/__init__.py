@@ -1,0 +1,1 @@
+"""Rules that fold constants into weights, and that recompose the layers of a network."""
