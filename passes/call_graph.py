@@ -59,7 +59,11 @@ class CallGraph:
         """Orders `callers_first`, and returns the recursive functions."""
         import networkx
 
-        graph = networkx.from_dict_of_lists(dict(self._callees), networkx.DiGraph)
+        graph = networkx.DiGraph()
+        graph.add_nodes_from(self._callees)
+        graph.add_edges_from(
+            (caller, callee) for caller, called in self._callees.items() for callee in called
+        )
         groups = networkx.condensation(graph)
         position = {name: index for index, name in enumerate(self.functions)}
         members = {
