@@ -45,8 +45,16 @@ def _runner(module: ModuleOp) -> Iterator[Callable[[Feed], list[Any]]]:
         raise CannotCheck("onnxruntime is not installed", "note: pip install onnxruntime")
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "model.onnx")
-        save(module, path)
-        run_model(path, None)
+        # The user never sees this file, so no message names it.
+        try:
+            save(module, path)
+            run_model(path, None)
+        except XonnxError as error:
+            raise CannotCheck(
+                f"it cannot be written for onnxruntime: {error.message}", *error.notes
+            ) from None
+        except Refused as refusal:
+            raise Refused(str(refusal).replace(f"Load model from {path} failed:", "")) from None
         yield partial(run_model, path)
 
 

@@ -9,6 +9,7 @@ from ..passes.extension import Extension
 from ..passes.options import INLINING, MARKED_FUNCTIONS, OPTIMIZE, SHAPE_INFERENCE, Options
 from ..passes.transform import transform
 from ..runtime.program import Program
+from .arguments import as_tuple
 from .files import Source, module_from
 
 _FOLD_LIMIT = 1 << 24  # no file is written, so constants may grow
@@ -19,7 +20,8 @@ def compile(source: Source, *, optimize: bool = True, extensions: Iterable[Exten
 
     An operator without a kernel raises a `NotImplementedError`.
     """
-    module, extensions = module_from(source), tuple(extensions)
+    extensions = as_tuple("extensions", extensions, Extension, "a xonnx.Extension")
+    module = module_from(source)
     if stated_opsets(module) is None:
         from ..passes.upgrade import needed_opsets, upgrade_opset
 

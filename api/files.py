@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ..formats import files
 from ..passes.export import exportable
 from ..values.errors import InputError
+from .arguments import as_path
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -20,7 +21,7 @@ Source: TypeAlias = "Path | ModelProto | ModuleOp"
 
 def load(path: Path) -> ModuleOp:
     """Reads an .onnx, .onnxtxt, .mlir or .tflite file. The format goes by suffix and content."""
-    return files.read_module(path)
+    return files.read_module(as_path(path))
 
 
 def save(module: ModuleOp, path: Path, *, external_data: bool | None = None) -> None:
@@ -30,7 +31,8 @@ def save(module: ModuleOp, path: Path, *, external_data: bool | None = None) -> 
     """
     if not isinstance(module, ModuleOp):
         raise InputError(f"save takes a module from xonnx.load, not a {type(module).__name__}")
-    is_mlir = files.format_of_suffix(os.fspath(path)) == "mlir"
+    path = as_path(path)
+    is_mlir = files.format_of_suffix(path) == "mlir"
     files.write_module(module if is_mlir else exportable(module), path, external_data=external_data)
 
 

@@ -18,6 +18,7 @@ from ..passes.interface import InterfaceEdits, Size
 from ..passes.options import Options
 from ..passes.pipeline import OptimizePass
 from ..values.errors import InputError
+from .arguments import as_count, as_dims, as_shapes, as_tuple, wrong
 from .files import is_model_proto, module_from
 
 if TYPE_CHECKING:
@@ -53,18 +54,26 @@ def optimize(
         raise InputError(
             f"optimize takes a ModelProto or a module from xonnx.load, not a {type(model).__name__}"
         )
+    if not isinstance(report, Report | None):
+        raise wrong("report", "a xonnx.Report", report)
+    opset = as_count("opset", opset)
+    feeds = as_tuple("check_inputs", check_inputs, Mapping, "a dictionary of arrays by name")
     options = Options(
-        skip=frozenset(_names(skip)),
+        skip=frozenset(as_tuple("skip", skip, str, "a rule's name")),
         exact=exact,
-        fold_limit=fold_limit,
-        max_rewrites=max_rewrites,
+        fold_limit=as_count("fold_limit", fold_limit),
+        max_rewrites=as_count("max_rewrites", max_rewrites),
         writes_onnx=not isinstance(model, ModuleOp),
         require_fusion=require_fusion,
-        extensions=tuple(extensions),
+        extensions=as_tuple("extensions", extensions, Extension, "a xonnx.Extension"),
         report=report or Report(keep_remarks=False),
     )
     edits = InterfaceEdits(
-        input_shapes or {}, dims or {}, _names(inputs), _names(outputs), constant_initializers
+        as_shapes(input_shapes),
+        as_dims(dims),
+        as_tuple("inputs", inputs, str, "a value's name"),
+        as_tuple("outputs", outputs, str, "a value's name"),
+        constant_initializers,
     )
 
     def pipeline(module: ModuleOp, options: Options) -> None:
@@ -81,10 +90,9 @@ def optimize(
         for warning in unknown_opsets(module):
             warnings.warn(warning, stacklevel=2)
         edits.apply(module, options)
-        if check or check_inputs:
+        if check or feeds:
             from .check import run_checked
 
-            feeds = [check_inputs] if isinstance(check_inputs, Mapping) else check_inputs
             run_checked(module, pipeline, options, [dict(feed) for feed in feeds])
         else:
             pipeline(module, options)
@@ -93,7 +101,3 @@ def optimize(
         from ..formats.onnx_writer import write_model
 
         return cast(Model, write_model(exportable(module, options)))
-
-
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,6 +1,6 @@
 """Mutates models and feeds them to the readers. Anything but a result or an XonnxError is a finding.
 
-    python benchmarks/fuzz_readers.py onnx --minutes 10 --findings /tmp/findings
+    python benchmarks/fuzz_readers.py onnx --minutes 10 --findings findings
 
 What is read is also written in both formats, and what is written must be readable.
 """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,6 +95,10 @@ def _array(spec: Input, declared: Fact, value: Any) -> Array:
     """Python numbers and lists take the declared type, if that loses no more than precision."""
     if isinstance(value, np.ndarray | np.generic) or declared.dtype is None:
         return native(value)
+    if value is None or isinstance(value, Mapping):
+        notes = [] if value is None else ["note: to give inputs by name, call run(None, inputs)"]
+        given = "None" if value is None else "a dictionary"
+        raise InputError(f"input {spec.name!r} is {given}, but the model takes {spec.describe()}", *notes)
     try:
         array = native(value)
         if hasattr(value, "dtype") or (

@@ -51,6 +51,8 @@ class Program:
 
     def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]:
         """The outputs with these names, or all in the model's order."""
+        if type(input_feed) is not dict and not isinstance(input_feed, Mapping):
+            raise InputError(f"run takes a dictionary of arrays by name, not a {type(input_feed).__name__}")
         _check_names("input", input_feed, [spec.name for spec in self._inputs])
         _check_names("output", output_names or (), self.output_names)
         values = []

@@ -66,6 +66,10 @@ def test_a_closed_pipe_is_quiet(source):
         (["--dim", "bach=1"], 1, "no input size named 'bach'"),
         (["-p", "no-such-pass"], 1, "no-such-pass"),
         (["--load", "missing.py"], 1, "missing.py: error: there is no such file"),
+        (["-p", "mlir-opt{executable=no-such-program}"], 1, "the pass mlir-opt failed"),
+        (["--report", "missing/r.html"], 1, "missing/r.html: error: cannot write the file: its folder"),
+        (["--remarks-json", "."], 1, "it is a directory"),
+        (["--split-input-file", "--summary"], 2, "cannot go with --split-input-file"),
         (["-O", "--check-inputs", "missing.npz"], 1, "missing.npz: error: cannot read"),
     ],
 )
@@ -73,6 +77,52 @@ def test_a_wrong_command_line_is_explained(source, tmp_path, capsys, words, stat
     assert opt.run([source, "-o", str(tmp_path / "out.onnx"), *words]) == status
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out.onnx").exists()
+
+
+@pytest.mark.parametrize(
+    ("tool", "words", "message"),
+    [
+        (opt, "IN --report IN", "--report would replace the input"),
+        (opt, "IN -o OUT --remarks-json OUT", "--remarks-json would replace the output"),
+        (opt, "IN --report OUT --remarks-json OUT", "would replace the file of --report"),
+        (run, "IN -o IN", "-o would replace the model"),
+    ],
+)
+def test_no_file_is_lost_to_another(source, tmp_path, capsys, tool, words, message):
+    paths, before = {"IN": source, "OUT": str(tmp_path / "out")}, onnx.load(source)
+    assert tool.run([paths.get(word, word) for word in words.split()]) == 1
+    assert message in capsys.readouterr().err
+    assert onnx.load(source) == before and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("\ndef f(:", "mine.py:2: error: SyntaxError"),
+        ("raise SystemExit(0)", "mine.py: error: the file exits"),
+    ],
+)
+def test_a_broken_extension_is_explained(source, tmp_path, capsys, code, message):
+    (tmp_path / "mine.py").write_text(code)
+    assert opt.run([source, "--load", str(tmp_path / "mine.py")]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "arith.addf %x, %x : tensor<2xf32>",
+        '"onnx.Gelu"(%x) {approximate = "no"} : (tensor<2xf32>) -> tensor<2xf32>',
+    ],
+)
+def test_a_check_never_names_its_own_files(tmp_path, capsys, body):
+    path = tmp_path / "in.mlir"
+    path.write_text(
+        f"func.func @f(%x: tensor<2xf32>) -> tensor<2xf32> {{ %y = {body}\nfunc.return %y : tensor<2xf32> }}"
+    )
+    assert opt.run([str(path), "--check"]) == 1
+    shown = capsys.readouterr().err
+    assert "in.mlir: error: cannot check" in shown and "model.onnx" not in shown
 
 
 def test_shapes_may_be_spelt_as_in_other_tools(source):
@@ -203,6 +253,23 @@ def test_run_explains_wrong_arrays(source, tmp_path, capsys, arrays, message):
     assert run.run([source, "--inputs", str(path), "-o", str(tmp_path / "out.npz")]) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out.npz").exists()
+
+
+@pytest.mark.parametrize(("name", "message"), [("../y", "no safe entry"), ("s.0", "two outputs")])
+def test_run_refuses_a_name_that_an_archive_cannot_hold(tmp_path, capsys, name, message):
+    proto = model(
+        "() => (float y, seq(float) s) { c = Constant<value = float {1}>() s = SequenceConstruct(c) y = Neg(c) }"
+    )
+    proto.graph.node[-1].output[0] = proto.graph.output[0].name = name
+    onnx.save(proto, tmp_path / "in.onnx")
+    assert run.run([str(tmp_path / "in.onnx"), "-o", str(tmp_path / "out.npz")]) == 1
+    assert message in capsys.readouterr().err
+    assert os.listdir(tmp_path) == ["in.onnx"]
+
+
+def test_run_does_not_ignore_an_output_file(source, capsys):
+    assert run.run([source, "--emit=python", "-o", "program.py"]) == 2
+    assert "takes no -o" in capsys.readouterr().err
 
 
 def test_version(capsys):

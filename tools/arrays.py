@@ -54,8 +54,19 @@ def write_arrays(path: str, arrays: Mapping[str, Any]) -> None:
             )
             for key, part in parts.items():
                 if part is not None:
+                    _check_key(key, archive, path)
                     with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
                         np.lib.format.write_array(member, _storable(np.asarray(part)), allow_pickle=False)
+
+
+def _check_key(key: str, archive: zipfile.ZipFile, path: str) -> None:
+    """An entry's name is a path to whatever unpacks the archive."""
+    if "\0" in key or ".." in key.replace("\\", "/").split("/")[:-1]:
+        raise FormatError(
+            f"the output {key!r} cannot be saved: its name is no safe entry of an archive", place=path
+        )
+    if f"{key}.npy" in archive.NameToInfo:
+        raise FormatError(f"two outputs would be saved as {key!r}", place=path)
 
 
 def _storable(array: Array) -> Array:

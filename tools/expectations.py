@@ -51,10 +51,6 @@ def _expectations(text: str, first_line: int) -> list[_Expectation]:
     return found
 
 
-def expects_remarks(text: str) -> bool:
-    return "expected-remark" in text
-
-
 def unmet(text: str, name: str, first_line: int, diagnostics: Sequence[Diagnostic]) -> list[str]:
     """A message for each error that no comment expects, and for each comment that nothing meets."""
     waiting, problems = _expectations(text, first_line), []

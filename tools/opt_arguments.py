@@ -319,5 +319,9 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = _parser()
     flags = {flag for action in parser._actions for flag in action.option_strings if flag.startswith("--")}
     arguments = parser.parse_args(_normalised(words, flags))
+    if (arguments.report or arguments.summary) and (
+        arguments.split_input_file or arguments.verify_diagnostics
+    ):
+        parser.error("--report and --summary cannot go with --split-input-file or --verify-diagnostics")
     arguments.skip = frozenset(name for entry in arguments.skip for name in entry.split(",") if name)
     return arguments

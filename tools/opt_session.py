@@ -25,6 +25,7 @@ from ..passes.pipeline import AnnotateShapesPass, OnnxPass
 from ..values.errors import InputError, InvalidModelError, XonnxError
 from .census import Census, comparison
 from .console import say, show_error
+from .destinations import check_destinations, is_same_file
 from .observer import Observer
 from .plug_ins import load_extensions
 
@@ -60,6 +61,10 @@ def _run_foreign_pass(step: ModulePass, module: ModuleOp, options: Options) -> N
         module.verify()
     except DiagnosticException as error:
         raise InvalidModelError(f"the pass {step.name} failed: {error}") from None
+    except (XonnxError, MemoryError):
+        raise
+    except Exception as error:  # another project's pass may raise anything at IR that it does not expect
+        raise InputError(f"the pass {step.name} failed: {type(error).__name__}: {error}") from error
 
 
 def _context(options: Options) -> Context:
@@ -106,6 +111,10 @@ class Session:
             return 0
         if arguments.input == "-" and sys.stdin.isatty():
             raise InputError("no input: name a file, or pipe one in", "note: xonnx-opt --help shows how")
+        check_destinations(
+            {"--report": arguments.report, "--remarks-json": arguments.remarks_json},
+            {"the input": arguments.input, "the output": arguments.output},
+        )
         try:
             status = (
                 self._run_chunks()
@@ -197,7 +206,7 @@ class Session:
                 say(problem)
                 failed = True
         # The input is never replaced by output with gaps in it.
-        if not failed or not _is_same_file(path, arguments.output):
+        if not failed or path == "-" or not is_same_file(path, arguments.output):
             self._write_text(arguments.output, f"{SEPARATOR}\n".join(outputs))
         return int(failed)
 
@@ -284,10 +293,6 @@ def _format_of(output: str, source: str) -> str:
 
 def _file_size(path: str) -> int | None:
     return os.path.getsize(path) if os.path.isfile(path) else None
-
-
-def _is_same_file(first: str, second: str) -> bool:
-    return os.path.exists(first) and os.path.exists(second) and os.path.samefile(first, second)
 
 
 def _chunks(text: str, split: bool) -> Iterator[tuple[int, str]]:

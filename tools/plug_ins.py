@@ -24,6 +24,8 @@ def _from_file(path: str) -> list[Extension]:
         raise InputError("there is no such file", place=path)
     try:
         names = runpy.run_path(path, run_name="xonnx_extension")
+    except SystemExit:
+        raise InputError("the file exits while it is loaded", place=path) from None
     except Exception as error:  # the user's code may raise anything
         raise InputError(f"{type(error).__name__}: {error}", place=_last_place(error, path)) from error
     found = [value for value in names.values() if isinstance(value, Extension)]
@@ -35,6 +37,8 @@ def _from_file(path: str) -> list[Extension]:
 def _last_place(error: Exception, path: str) -> str:
     from traceback import extract_tb
 
+    if isinstance(error, SyntaxError) and error.filename == path and error.lineno:
+        return f"{path}:{error.lineno}"
     lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == path]
     return f"{path}:{lines[-1]}" if lines else path
 

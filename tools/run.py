@@ -34,14 +34,19 @@ def _parse(words: Sequence[str]) -> Namespace:
     )
     add("--no-optimize", action="store_true", help="run the nodes as they are")
     add("--version", action="version", version=f"xonnx-run {__version__}")
-    return parser.parse_args(words)
+    arguments = parser.parse_args(words)
+    if arguments.emit and arguments.output:
+        parser.error("--emit prints the program and takes no -o; xonnx-opt -o FILE.py saves it")
+    return arguments
 
 
 def _run(arguments: Namespace) -> int:
     from ..api.compile import compile
     from .arrays import read_arrays, write_arrays
+    from .destinations import check_destinations
     from .plug_ins import load_extensions
 
+    check_destinations({"-o": arguments.output}, {"the model": arguments.model})
     feed = read_arrays(arguments.inputs) if arguments.inputs else {}
     program = compile(
         arguments.model, optimize=not arguments.no_optimize, extensions=load_extensions(arguments.load)
