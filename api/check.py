@@ -155,7 +155,7 @@ def _difference(want: Any, got: Any, tolerance: float) -> str | None:
     if not np.any(wrong):
         return None
     at = np.unravel_index(np.argmax(wrong), want.shape)
-    return f"is {got[at]} at {list(map(int, at))}, not {want[at]}"
+    return f"is {got[at]!s} at {list(map(int, at))}, not {want[at]!s}"
 
 
 def run_checked(

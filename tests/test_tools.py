@@ -68,6 +68,7 @@ def test_a_closed_pipe_is_quiet(source):
         (["--load", "missing.py"], 1, "missing.py: error: there is no such file"),
         (["-p", "mlir-opt{executable=no-such-program}"], 1, "the pass mlir-opt failed"),
         (["--report", "missing/r.html"], 1, "missing/r.html: error: cannot write the file: its folder"),
+        (["-o", "out.tflite"], 1, "out.tflite: error: .tflite is read, but cannot be written"),
         (["--remarks-json", "."], 1, "it is a directory"),
         (["--split-input-file", "--summary"], 2, "cannot go with --split-input-file"),
         (["-O", "--check-inputs", "missing.npz"], 1, "missing.npz: error: cannot read"),
@@ -123,6 +124,16 @@ def test_a_check_never_names_its_own_files(tmp_path, capsys, body):
     assert opt.run([str(path), "--check"]) == 1
     shown = capsys.readouterr().err
     assert "in.mlir: error: cannot check" in shown and "model.onnx" not in shown
+
+
+@pytest.mark.parametrize(("tool", "flags", "role"), [(opt, ["-O"], "shape_rule"), (run, [], "kernel")])
+def test_a_crash_in_a_loaded_operator_names_its_line(tmp_path, capsys, tool, flags, role):
+    path = saved(tmp_path, "() => (float y) { c = Constant<value = float {1}>() y = Exp(c) }")
+    (tmp_path / "mine.py").write_text(
+        f"import xonnx\ne = xonnx.Extension()\n@e.{role}('Exp')\ndef exp(x): return x.nope\n"
+    )
+    assert tool.run([path, *flags, "--load", str(tmp_path / "mine.py")]) == 1
+    assert "mine.py:4: error: AttributeError" in capsys.readouterr().err
 
 
 def test_shapes_may_be_spelt_as_in_other_tools(source):

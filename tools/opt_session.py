@@ -27,7 +27,7 @@ from .census import Census, comparison
 from .console import say, show_error
 from .destinations import check_destinations, is_same_file
 from .observer import Observer
-from .plug_ins import load_extensions
+from .plug_ins import blaming_loaded_files, load_extensions
 
 if TYPE_CHECKING:
     from xdsl.context import Context
@@ -116,11 +116,9 @@ class Session:
             {"the input": arguments.input, "the output": arguments.output},
         )
         try:
-            status = (
-                self._run_chunks()
-                if arguments.split_input_file or arguments.verify_diagnostics
-                else self._run_whole()
-            )
+            with blaming_loaded_files(arguments.load):
+                in_chunks = arguments.split_input_file or arguments.verify_diagnostics
+                status = self._run_chunks() if in_chunks else self._run_whole()
         except XonnxError as error:
             error.place = error.place or self.name
             raise
@@ -287,6 +285,8 @@ class Session:
 def _format_of(output: str, source: str) -> str:
     """An unknown suffix, as on a temporary file, means .mlir for text input and .onnx for a model."""
     known = files.format_of_suffix(output) or _OTHER_SUFFIXES.get(os.path.splitext(output)[1].lower())
+    if known == "tflite":
+        raise InputError(".tflite is read, but cannot be written", "note: write .onnx or .mlir", place=output)
     is_text = "-" in (output, source) or output == "/dev/stdout" or files.format_of_suffix(source) == "mlir"
     return known or ("mlir" if is_text else "onnx")
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from ..passes.extension import Extension
-from ..values.errors import InputError
+from ..values.errors import InputError, XonnxError
 
 GROUP = "xonnx.extensions"
 
@@ -15,6 +16,20 @@ GROUP = "xonnx.extensions"
 def load_extensions(paths: Sequence[str]) -> tuple[Extension, ...]:
     from_files = [extension for path in paths for extension in _from_file(path)]
     return tuple(dict.fromkeys([*from_files, *_installed()]))
+
+
+@contextmanager
+def blaming_loaded_files(paths: Sequence[str]) -> Iterator[None]:
+    """A crash in the code of `--load`, such as a shape rule or a kernel, is an error at its line."""
+    try:
+        yield
+    except (XonnxError, MemoryError):
+        raise
+    except Exception as error:
+        for path in paths:
+            if (place := _last_place(error, path)) != path:
+                raise InputError(f"{type(error).__name__}: {error}", place=place) from error
+        raise
 
 
 def _from_file(path: str) -> list[Extension]:

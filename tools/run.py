@@ -83,8 +83,11 @@ def run(words: Sequence[str]) -> int:
 
     def work() -> int:
         arguments = _parse(words)
+        from .plug_ins import blaming_loaded_files
+
         try:
-            return _run(arguments)
+            with blaming_loaded_files(arguments.load):
+                return _run(arguments)
         except XonnxError as error:
             error.place = error.place or arguments.model
             raise
