@@ -288,6 +288,10 @@ class Driver:
             return False
         if op in graph.worklist.positions:
             values = (replacement,) if isinstance(replacement, SSAValue) else replacement
+            if not isinstance(values, Sequence) or not all(
+                v is None or isinstance(v, SSAValue) for v in values
+            ):
+                raise RuleError(f"the rule {rule.name} returned {type(replacement).__name__}, not values")
             for index, old in enumerate(op.results):
                 new = values[index] if index < len(values) else None
                 if new is not None:

@@ -244,3 +244,10 @@ def test_an_integer_folded_in_an_old_subgraph_can_be_written():
     )
     old.ir_version = 3
     onnx.checker.check_model(xonnx.optimize(old, check=True), full_check=True)
+
+
+def test_a_rule_must_return_values():
+    extension = xonnx.Extension()
+    extension.rewrite("Relu")(lambda op, graph: 3)
+    with pytest.raises(RuleError, match="returned int"):
+        xonnx.optimize(model(SHAPE_CHAIN), extensions=[extension])

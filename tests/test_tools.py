@@ -286,3 +286,11 @@ def test_run_does_not_ignore_an_output_file(source, capsys):
 def test_version(capsys):
     assert opt.run(["--version"]) == 0
     assert capsys.readouterr().out == f"xonnx-opt {xonnx.__version__}\n"
+
+
+def test_closed_streams_are_no_fault(source):
+    assert (
+        subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "sh", *OPT, source, "-O", "-o", source]).returncode
+        == 0
+    )
+    assert kinds(onnx.load(source)) == ["Relu", "Reshape", "Exp"]

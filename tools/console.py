@@ -58,6 +58,9 @@ def guarded(program: str, run: Callable[[], int]) -> int:
 def run_process(run: Callable[[Sequence[str]], int]) -> NoReturn:
     """Leaves without tearing the IR down, which takes as long as building it."""
     gc.disable()  # imports make many objects and no garbage
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it was closed when the process started
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:
