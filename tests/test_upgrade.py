@@ -12,7 +12,7 @@ from xonnx.api.check import Reference
 from xonnx.formats.onnx_reader import read_model
 from xonnx.formats.onnx_writer import write_model
 from xonnx.ops import schemas
-from xonnx.passes import versions
+from xonnx.passes.lowering import versions
 from xonnx.passes.lowering.version_steps import SAME_MEANING, STEPS
 from xonnx.passes.upgrade import upgrade_opset
 from xonnx.values.errors import InputError, UnsupportedError
