@@ -209,9 +209,19 @@ class Driver:
             return False
         owner = graph.dialects.owner(op) or (graph.dialects.semantics[0] if op is graph.root else None)
         new = owner and graph.materialize(value, owner)
-        if new is not None:
-            graph.replace(old, new)
-        return new is not None
+        if new is None:
+            return False
+        graph.replace(old, new)
+        # A new constant that is in use and has no twin needs no visit.
+        key = (owner, value)
+        if (
+            graph.created
+            and new is graph.created[-1].results[0]
+            and not graph.available.in_block(key, graph.cursor.parent)
+        ):
+            graph.available.file(key, new, graph.cursor.parent)
+            graph.worklist.withdraw(graph.created[-1])
+        return True
 
     def _merge(self, op: Operation, meaning: Meaning) -> bool:
         graph, facts = self.graph, self.graph.table.facts

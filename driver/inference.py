@@ -83,6 +83,8 @@ class FactTable:
         self.dialects.meanings.pop(op, None)
 
     def step(self, op: Operation, meaning: Meaning, operands: Facts) -> Step:
+        if meaning.is_constant and meaning.infer and (known := meaning.infer(op, operands))[0].value:
+            return Step(operands, known)
         last = self._steps.get(op)
         if last is not None and last.operands == operands:
             return last

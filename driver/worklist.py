@@ -36,6 +36,9 @@ class Worklist:
         self.positions[op] = (*stem, next(self._tickets), *_END)
         self._queued.pop(op, None)
 
+    def withdraw(self, op: Operation) -> None:
+        self._queued.pop(op, None)
+
     def generation(self, op: Operation) -> int:
         """How many rewrites, each of the one before's work, led to `op`."""
         return len(self.positions.get(op, _END)) - 2
