@@ -30,7 +30,7 @@ def build(folder, gigabytes):
             weight.data_location = TensorProto.EXTERNAL
             for key, value in (("location", "in.data"), ("offset", file.tell()), ("length", len(block))):
                 weight.external_data.add(key=key, value=str(value))
-            file.write(block)
+            file.write(os.urandom(64) + block[64:])  # equal weights would be merged
             weights.append(weight)
             nodes.append(helper.make_node("MatMul", [f"x{index}", weight.name], [f"x{index + 1}"]))
     first, last = (helper.make_tensor_value_info(f"x{i}", TensorProto.FLOAT, [1, SIDE]) for i in (0, count))
