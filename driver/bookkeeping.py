@@ -19,6 +19,7 @@ from .worklist import Worklist
 
 _MAX_SOLVES = 64
 """Solving a region again only sharpens facts that are already true, so it is safe to stop."""
+_MAX_WOKEN_AT_ONCE = 16
 
 
 def operations_in(root: Operation) -> list[Operation]:
@@ -57,6 +58,7 @@ class Bookkeeping:
         self._solved: dict[Operation, Step] = {}
         self._solves: dict[Operation, int] = {}
         self._watchers: dict[Operation | SSAValue, dict[Operation, None]] = {}
+        self._postponed: dict[Operation, None] = {}
 
     def is_dead(self, op: Operation) -> bool:
         for result in op.results:
@@ -214,8 +216,22 @@ class Bookkeeping:
         self._watchers.setdefault(subject, {})[self.current] = None
 
     def _wake(self, subject: Operation | SSAValue) -> None:
-        for watcher in self._watchers.pop(subject, ()):
+        watchers = self._watchers.pop(subject, None)
+        if watchers is None:
+            return
+        # Waking all readers of a value whenever one comes or goes would take quadratic time.
+        if len(watchers) > _MAX_WOKEN_AT_ONCE and isinstance(subject, SSAValue):
+            self._postponed.update(watchers)
+            return
+        for watcher in watchers:
             self.worklist.push(watcher)
+
+    def wake_postponed(self) -> bool:
+        """Queues the operations whose retry waited until nothing else was left. False if there are none."""
+        postponed, self._postponed = self._postponed, {}
+        for op in postponed:
+            self.worklist.push(op)
+        return bool(postponed)
 
     def lost_use(self, value: SSAValue) -> None:
         self._wake(value)

@@ -76,7 +76,7 @@ class Driver:
                 if graph.is_dead(op):
                     graph.discard(op)
         self._enter_regions(graph.root)
-        while (op := worklist.pop()) is not None or self._visit_late():
+        while (op := worklist.pop()) is not None or self._visit_late() or graph.wake_postponed():
             if op is None:
                 continue
             report.visits += 1

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
@@ -54,6 +55,16 @@ class Rewriter(Bookkeeping):
         self._watch(value)
         positions = self.worklist.positions
         return sorted({use.operation for use in value.uses}, key=lambda op: positions.get(op, ()))
+
+    def few_users(self, value: SSAValue, limit: int) -> list[Operation] | None:
+        """As `users`, but None for a value with over `limit` uses, at a cost that does not grow with them."""
+        self._watch(value)
+        return None if next(islice(value.uses, limit, None), None) else self.users(value)
+
+    def find_user(self, value: SSAValue, test: Callable[[Operation], object]) -> Operation | None:
+        """One of the readers that pass `test`. Unlike `users`, it looks no further than that one."""
+        self._watch(value)
+        return next((use.operation for use in value.uses if test(use.operation)), None)
 
     def precedes(self, a: Operation, b: Operation) -> bool:
         return self.worklist.positions[a] < self.worklist.positions[b]

@@ -141,7 +141,7 @@ class Graph(Rewriter):
         return expanded and self.scalar(expanded.operands[0])
 
     def is_returned(self, value: Value) -> bool:
-        return any(self.dialects.meaning(user).is_terminator for user in self.users(value))
+        return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None
 
     # Emitting
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import NoneAttr, NoneType, TensorType
+from xdsl.dialects.builtin import ArrayAttr, NoneAttr, NoneType, TensorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ...dialects import diagnostics
-from ...dialects.attributes import ReferenceAttr, decode, encode
+from ...dialects.attributes import ReferenceAttr, decode, encode, unchecked
 from ...dialects.marks import mark_of
 from ...dialects.operations import NODE_NAME, RESULT_NAMES, CallOp, ConstantOp, OnnxOp, is_absent
 from ...dialects.opsets import Opsets
@@ -208,17 +208,22 @@ class OnnxSemantics(Semantics):
             ours.setdefault(NODE_NAME, theirs[NODE_NAME])
         if RESULT_NAMES in theirs and len(old.op.results) == len(new.op.results) == 1:
             ours[RESULT_NAMES] = theirs[RESULT_NAMES]
-        elif RESULT_NAMES in theirs and old.index < len(names := decode(theirs[RESULT_NAMES])):
-            known = [
-                *(decode(ours[RESULT_NAMES]) if RESULT_NAMES in ours else ()),
-                *[""] * len(new.op.results),
-            ]
-            known[new.index] = names[old.index]
-            ours[RESULT_NAMES] = encode(known[: len(new.op.results)])
+        elif old.index < len(names := _result_names(old.op)):
+            # Not decoded, as this runs once for each result of a Split that may have thousands.
+            count = len(new.op.results)
+            known = _result_names(new.op) + (encode(""),) * count
+            ours[RESULT_NAMES] = unchecked(
+                ArrayAttr, (*known[: new.index], names[old.index], *known[new.index + 1 : count])
+            )
         new._name = new._name or old._name
 
     def describe(self, op: Operation) -> tuple[str, str | None]:
         return diagnostics.describe(op), diagnostics.place_of(op)
+
+
+def _result_names(op: Operation) -> tuple[Attribute, ...]:
+    names = op.attributes.get(RESULT_NAMES)
+    return names.data if isinstance(names, ArrayAttr) else ()
 
 
 def evaluator(

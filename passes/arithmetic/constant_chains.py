@@ -106,7 +106,7 @@ def gather_scattered_integer_constants(op: Op, graph: Graph) -> Value | None:
     while pending and len(leaves) + len(pending) <= _MAX_LEAVES:
         x = pending.pop(0)
         inner = graph.producer(x, op.kind)
-        if inner and inner.parent is op.parent and all(user in tree for user in graph.users(x)):
+        if inner and inner.parent is op.parent and not graph.find_user(x, lambda user: user not in tree):
             tree.add(inner)
             pending += inner.operands
         else:

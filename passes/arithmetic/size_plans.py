@@ -118,7 +118,9 @@ class Planner:
         if not isinstance(tensor, OpResult):
             return 0
         graph = self.graph
-        return 4 if all(graph.kind(user) in ("Shape", "Size", "Dim") for user in graph.users(tensor)) else 1
+        return (
+            1 if graph.find_user(tensor, lambda user: graph.kind(user) not in ("Shape", "Size", "Dim")) else 4
+        )
 
     def dying(self, kept: Iterable[Value]) -> set[Operation]:
         """The arithmetic that only `old` keeps alive, once something else reads the values in `kept`."""

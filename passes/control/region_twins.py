@@ -15,6 +15,7 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _MAX_COMPARED = 8
+_MAX_READERS = 64
 
 
 class _Numbering:
@@ -43,12 +44,14 @@ class _Numbering:
 @rewrite("If", "Loop", "Scan", late=True)
 def merge_twin_regions(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Two Ifs or loops with the same operands, whose regions compute the same, are one."""
-    varying = next((x for x in op.operands if not graph.producer(x, "Constant", "NoValue")), None)
-    if varying is None or not graph.dialects.is_pure(op):
+    varying = (x for x in op.operands if not graph.producer(x, "Constant", "NoValue"))
+    # A twin reads every operand, so the readers of any one will do.
+    readers = next(filter(None, (graph.few_users(x, _MAX_READERS) for x in varying)), None)
+    if readers is None or not graph.dialects.is_pure(op):
         return None
     others = [
         user
-        for user in graph.users(varying)
+        for user in readers
         if type(user) is type(op) and user is not op and user.parent is op.parent
         if tuple(user.operands) == tuple(op.operands) and user.properties == op.properties
     ]

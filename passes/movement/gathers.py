@@ -107,10 +107,9 @@ def gather_along_first_axis(op: Op, graph: Graph) -> Value | None:
     shape, inner = graph.fact(indices).dims, graph.producer(indices, *RESHAPES)
     if inner is None or shape[-1] != 1 or graph.attr(op, "batch_dims"):
         return None
-    stays = any(
-        graph.kind(user) != "GatherND" or user.operands[0] is indices for user in graph.users(indices)
-    )
-    if stays and graph.fact(inner.operands[0]).shape != shape[:-1]:
+    if graph.fact(inner.operands[0]).shape != shape[:-1] and graph.find_user(
+        indices, lambda user: graph.kind(user) != "GatherND" or user.operands[0] is indices
+    ):
         return None
     plain = reshaped(graph, inner.operands[0], shape[:-1])
     return plain and graph.emit("Gather", x, plain, axis=0)

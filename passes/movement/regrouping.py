@@ -57,8 +57,8 @@ def _region(
         operands = (
             _batched_operands(op, batch, kept, graph) if graph.fact(x).rank == len(batch) + kept else None
         )
-        if operands and all(
-            user is root or (isinstance(user, Op) and x in inside.get(user, ())) for user in graph.users(x)
+        if operands and not graph.find_user(
+            x, lambda user, x=x: user is not root and not (isinstance(user, Op) and x in inside.get(user, ()))
         ):
             inside[op] = operands
             pending.update(operands)
@@ -100,7 +100,8 @@ def merge_reshapes_across_batched_operators(op: Op, graph: Graph) -> Value | Non
         known = graph.fact(source)
         if graph.fact(x).rank != len(old) or (known.shape != shape and reshaping(known, shape) is None):
             return None
-        added += (known.shape != shape) - (inner is not None and all(u in inside for u in graph.users(x)))
+        dies = inner is not None and not graph.find_user(x, lambda user: user not in inside)
+        added += (known.shape != shape) - dies
         sources[x] = source, shape
     if not inside or added >= 0:
         return None

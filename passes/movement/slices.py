@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from bisect import bisect, insort
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
+from xdsl.ir import Operation
 
 from ...driver.rules import RuleSet
 from ...ops.slicing import OPEN_ENDS, resolve_window
@@ -19,6 +21,7 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _CUTTERS = ("Slice", "Gather", "Split")
+_MAX_ATTEMPTS = 32
 
 
 def constant_bounds(op: Op, graph: Graph) -> dict[int, Bounds] | None:
@@ -126,20 +129,21 @@ def split_instead_of_slices(op: Op, graph: Graph) -> Sequence[Value] | None:
     own = cut_of(op.results[0], graph)
     if own is None or own.run is None:
         return None
+    if not graph.few_users(x, _MAX_ATTEMPTS) and not _tries_for_all(op, own.axis, graph):
+        return None
     parts: dict[range, list[Value]] = {own.run: []}
+    taken = [(own.run.start, own.run.stop)]
     members: list[Op] = []
     for user in graph.users(x):
         cutter = (
             graph.producer(user.results[0], *_CUTTERS) if user.results and user.parent is op.parent else None
         )
         found = cutter and _runs_of(cutter, x, own.axis, graph)
-        if (
-            cutter
-            and found
-            and all(a == b or a.stop <= b.start or b.stop <= a.start for a in found for b in parts)
-        ):
+        if cutter and found and all(run in parts or _is_free(run, taken) for run in found):
             members.append(cutter)
             for run, result in zip(found, cutter.results):
+                if run not in parts:
+                    insort(taken, (run.start, run.stop))
                 parts.setdefault(run, []).append(result)
     size = graph.fact(x).dims[own.axis]
     if len(members) < 2 or not isinstance(size, int) or 2 * sum(map(len, parts)) <= size:
@@ -154,7 +158,29 @@ def split_instead_of_slices(op: Op, graph: Graph) -> Sequence[Value] | None:
     return op.results
 
 
+def _tries_for_all(op: Op, axis: int, graph: Graph) -> bool:
+    """An attempt looks at every reader, so where there are many, one cut of each axis makes it."""
+    x = op.operands[0]
+
+    def is_peer(user: Operation) -> bool:
+        cutter = graph.producer(user.results[0], "Slice", "Gather") if user.results else None
+        return bool(cutter and cutter.parent is op.parent and _runs_of(cutter, x, axis, graph))
+
+    return graph.find_user(x, is_peer) is op
+
+
+def _is_free(run: range, taken: Sequence[tuple[int, int]]) -> bool:
+    """Whether `run` overlaps none of these spans, which are sorted and apart."""
+    at = bisect(taken, (run.start, run.stop))
+    return all(stop <= run.start or run.stop <= start for start, stop in taken[max(at - 1, 0) : at + 1])
+
+
 def _runs_of(op: Op, x: Value, axis: int, graph: Graph) -> list[range] | None:
-    cuts = [cut_of(result, graph) for result in op.results]
-    runs = [run for cut in cuts if cut and cut.source is x and cut.axis == axis and (run := cut.run)]
-    return runs if len(runs) == len(cuts) else None
+    """The indices of `x` that each result holds, if all are runs on this axis."""
+    cut = cut_of(op.results[0], graph)
+    if cut is None or cut.source is not x or cut.axis != axis or not cut.run:
+        return None
+    sizes = all_ints(graph.fact(part).dims[axis] for part in op.results[1:])
+    if sizes is None or 0 in sizes:
+        return None
+    return [cut.run, *(range(*pair) for pair in pairwise(accumulate(sizes, initial=cut.run.stop)))]
