@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from ..formats import files
-from ..passes.export import exportable
 from ..values.errors import InputError
 from .arguments import as_path
 
@@ -29,6 +28,8 @@ def save(module: ModuleOp, path: Path, *, external_data: bool | None = None) -> 
 
     By default weights go into a file of their own if they came from one, or if they pass 2 GB.
     """
+    from ..passes.export import exportable
+
     if not isinstance(module, ModuleOp):
         raise InputError(f"save takes a module from xonnx.load, not a {type(module).__name__}")
     path = as_path(path)

@@ -5,11 +5,9 @@ from __future__ import annotations
 import codecs
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from ..values.errors import FormatError, InputError, XonnxError
+from ..values.errors import FormatError, InputError, placed
 from ..values.tensor import Bytes
 from .atomic import replace_file, reporting_faults
 from .mapped import map_file
@@ -72,17 +70,8 @@ def read_file(path: str) -> memoryview:
         raise FormatError(f"cannot read the file: {getattr(error, 'strerror', error)}", place=path) from None
 
 
-@contextmanager
-def _placed(name: str) -> Iterator[None]:
-    try:
-        yield
-    except XonnxError as error:
-        error.place = error.place or name
-        raise
-
-
 def _read(data: memoryview, name: str, source: WeightSource) -> ModuleOp:
-    with _placed(name):
+    with placed(name):
         format = detect_format(data, name)
         if format == "tflite":
             from .tflite_reader import read_tflite
@@ -180,7 +169,7 @@ def write_module(
     """
     name = os.fspath(path)
     format = format or format_of_suffix(name) or "onnx"
-    with _placed(name), reporting_faults(name):
+    with placed(name), reporting_faults(name):
         if format == "mlir":
             from .mlir import write_mlir
 

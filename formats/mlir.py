@@ -21,7 +21,7 @@ from ..dialects.dialect import ATTRIBUTES, detection_dialect, onnx_dialect
 from ..dialects.strings import quote
 from ..dialects.verifier import verify_module
 from ..driver.collector import collector_paused
-from ..values.errors import FormatError, XonnxError
+from ..values.errors import FormatError, XonnxError, placed
 from ..values.tensor import Tensor
 from .atomic import is_stream, replace_file
 from .mlir_parser import ModelParser
@@ -105,11 +105,8 @@ def parse_with_weights(
         except (XonnxError, *_XDSL_REFUSALS) as error:
             message = str(error).partition("\n")[0] or "this cannot be parsed"
             raise _located(message, text, parser.pos if parser else 0, name, first_line) from None
-        try:
+        with placed(name):
             verify_module(module)
-        except XonnxError as error:
-            error.place = error.place or name
-            raise
     return module
 
 

@@ -70,7 +70,7 @@ def read_onnx_text(text: str, name: str, source: WeightSource) -> ModuleOp:
 
     _check_depth(text, name)
     try:
-        proto = onnx.parser.parse_model(text.replace("\r\n", "\n"))
+        proto = onnx.parser.parse_model(text)
     except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError, DecodeError) as error:
         report = error.args[0] if error.args else ""
         report = report.decode("utf-8", "replace") if isinstance(report, bytes) else str(report)

@@ -50,11 +50,6 @@ class Builder:
     def rank(self, x: Value) -> int:
         return len(self.dims(x))
 
-    def axis(self, axis: int, rank: int) -> int:
-        if not -rank <= axis < rank:
-            raise InvalidModelError(f"axis {axis} is out of range for rank {rank}")
-        return axis % rank
-
     def known(self, x: Value) -> tuple[int, ...] | None:
         """The elements of a small constant of integers."""
         value = self.facts[x].value

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..ops.checks import normalize_axis
 from ..values.dtypes import BOOL, I32, I64
 from ..values.errors import InvalidModelError, UnsupportedError
 from .tflite_builder import Value
@@ -120,7 +121,7 @@ def gather(step: Step) -> Value:
     if not (batch := step.option("BatchDims")):
         return step.emit("Gather", x, indices, axis=step.option("Axis"))
     rank, index_rank = builder.rank(x), builder.rank(indices)
-    axis, batch = builder.axis(step.option("Axis"), rank), batch + index_rank if batch < 0 else batch
+    axis, batch = normalize_axis(step.option("Axis"), rank), batch + index_rank if batch < 0 else batch
     if not 0 <= batch <= min(axis, index_rank):
         raise InvalidModelError(f"{batch} batch axes do not fit axis {axis} and indices of rank {index_rank}")
     x = builder.transposed(x, [*range(batch), axis, *range(batch, axis), *range(axis + 1, rank)])

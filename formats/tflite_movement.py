@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..ops.checks import normalize_axis
 from ..values.dtypes import I64
 from ..values.errors import InvalidModelError
 from .tflite_builder import Value
@@ -35,14 +36,14 @@ def reshape(step: Step) -> Value:
 @translates("SQUEEZE")
 def squeeze(step: Step) -> Value:
     x = step.input(0)
-    axes = sorted({step.builder.axis(axis, step.builder.rank(x)) for axis in step.option("SqueezeDims", ())})
+    axes = sorted({normalize_axis(axis, step.builder.rank(x)) for axis in step.option("SqueezeDims", ())})
     return step.emit("Squeeze", x, axes or None)
 
 
 @translates("TRANSPOSE")
 def transpose(step: Step) -> Value:
     axes = step.constants(1)
-    perm = [step.builder.axis(axis, len(axes)) for axis in axes]
+    perm = [normalize_axis(axis, len(axes)) for axis in axes]
     if len(set(perm)) != len(perm):
         raise InvalidModelError(f"{list(axes)} is no permutation")
     return step.input(0, perm=perm)
@@ -80,7 +81,7 @@ def split(step: Step) -> Sequence[Value]:
 @translates("SPLIT_V")
 def split_unevenly(step: Step) -> Sequence[Value]:
     builder, emit, x, sizes = step.builder, step.emit, step.input(0), step.vector(1)
-    axis = builder.axis(step.constants(2, 1)[0], builder.rank(x))
+    axis = normalize_axis(step.constants(2, 1)[0], builder.rank(x))
     if (known := builder.known(sizes)) is None or -1 in known:
         rest = emit("Sub", builder.sizes(x, axis, axis + 1), emit("ReduceSum", emit("Max", sizes, 0)))
         sizes = emit("Where", emit("Less", sizes, 0), rest, sizes)
@@ -190,7 +191,7 @@ def arange(step: Step) -> Value:
 def one_hot(step: Step) -> Value:
     builder, emit, indices = step.builder, step.emit, step.builder.cast(step.input(0), I64)
     rank = builder.rank(indices) + 1
-    axis = builder.axis(step.option("Axis"), rank)
+    axis = normalize_axis(step.option("Axis"), rank)
     # Not OneHot, which wraps negative indices.
     classes = emit("Range", 0, builder.scalar(step.vector(1)), 1)
     classes = emit("Reshape", classes, [-1] + [1] * (rank - 1 - axis))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ..ops.checks import normalize_axis
 from ..values.dtypes import I32
 from .tflite_builder import Value
 from .tflite_elementwise import activated
@@ -24,7 +25,7 @@ def _reduced(step: Step, kind: str, x: Value) -> Value:
     if (known := builder.known(axes)) is None:
         return step.emit(kind, x, axes, keepdims=keepdims, noop_with_empty_axes=1)
     rank = builder.rank(x)
-    distinct = sorted({builder.axis(axis, rank) for axis in known}) if rank else []
+    distinct = sorted({normalize_axis(axis, rank) for axis in known}) if rank else []
     return step.emit(kind, x, distinct, keepdims=keepdims) if distinct else x
 
 

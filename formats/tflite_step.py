@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..ops.checks import normalize_axis
 from ..values.dtypes import F16, F32, I8, I16, I32, I64, U8, U16, U32, DType
 from ..values.errors import InvalidModelError, UnsupportedError
 from ..values.tensor import Array, Tensor
@@ -80,7 +81,9 @@ class Step:
             x = _real(builder, x, None if builder.dtype(x).is_float else quantization)
             return x if perm is None else builder.transposed(x, perm)
         if quantization is not None and quantization.scale.size > 1:
-            quantization = quantization._replace(axis=perm.index(builder.axis(quantization.axis, len(perm))))
+            quantization = quantization._replace(
+                axis=perm.index(normalize_axis(quantization.axis, len(perm)))
+            )
         return _real(builder, builder.constant(self.scope.translator.permuted(data, perm)), quantization)
 
     def inputs(self) -> list[Value]:
@@ -114,7 +117,7 @@ def _parameters(
         return scale.reshape(()), zero_point.astype(dtype.numpy).reshape(()), {}
     dims = builder.dims(x)
     # Old converters give a bias the axis of its weights.
-    axis = 0 if len(dims) == 1 else builder.axis(axis, len(dims))
+    axis = 0 if len(dims) == 1 else normalize_axis(axis, len(dims))
     if dims[axis] not in (None, scale.size):
         raise InvalidModelError(f"a tensor has {scale.size} scales for an axis of size {dims[axis]}")
     return scale, zero_point.astype(dtype.numpy), {"axis": axis}

@@ -14,7 +14,7 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .catalog import kernel, shape_rule
-from .checks import check_choice, check_rank, same_size
+from .checks import check_choice, check_rank, same_size, sizes_of
 from .precision import like, widened
 from .softmax import softmax
 
@@ -72,8 +72,7 @@ def attention_shape(
     if isinstance(heads, int) and isinstance(keys[1], int) and (not keys[1] or heads % keys[1]):
         raise InvalidModelError(f"{heads} query heads cannot share {keys[1]} key heads")
     if past_key is not None:
-        check_rank("past_key", past_key, 4)
-        total += past_key.shape[2] if past_key.shape else dim.fresh()
+        total += sizes_of("past_key", past_key, 4)[2]
     result = (batch, heads, queries, values[3]) if q.rank == 4 else (batch, queries, heads * values[3])
     return (
         tensor(q.dtype, result),

@@ -26,6 +26,7 @@ __all__ = [
     "same_shape",
     "same_size",
     "scalar_item",
+    "sizes_of",
     "vector_items",
 ]
 
@@ -52,6 +53,12 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 def check_rank(name: str, x: Fact, *ranks: int) -> None:
     if x.shape is not None and len(x.shape) not in ranks:
         raise InvalidModelError(f"{name} must have rank {' or '.join(map(str, ranks))}, not {len(x.shape)}")
+
+
+def sizes_of(name: str, x: Fact, rank: int) -> tuple[Dim, ...]:
+    """The shape of an operand that must have this rank, with fresh sizes if it is unknown."""
+    check_rank(name, x, rank)
+    return x.shape or tuple(dim.fresh() for _ in range(rank))
 
 
 def check_single(name: str, x: Fact | None) -> None:

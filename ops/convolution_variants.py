@@ -19,24 +19,11 @@ from .catalog import kernel, shape_rule
 from .checks import as_size, check_choice, check_rank, integers, same_shape, same_size, vector_items
 from .convolution import conv, conv_geometry, conv_shape, overlap_add, per_channel
 from .precision import like, widened
-from .quantization import saturated
+from .quantization import EXACT_IN_FLOAT32, saturated
 from .sampling import sampled
 from .windows import window_of
 
 __all__ = ["qlinear_conv_shape"]
-
-
-def _centered_conv(
-    x: Array, w: Array, x_zero: Array | None, w_zero: Array | None, **attributes: Any
-) -> Array:
-    """Exact, in floats, because BLAS has no integer product."""
-    exact = np.float32 if math.prod(w.shape[1:]) * 255**2 <= 2**24 else np.float64
-    image, weights = x.astype(exact), w.astype(exact)
-    if x_zero is not None:
-        image -= x_zero.reshape(())
-    if w_zero is not None:
-        weights -= per_channel(w_zero, w.ndim + 1)
-    return conv(image, weights, **attributes).astype(np.int64).astype(np.int32)
 
 
 @shape_rule("ConvInteger")
@@ -48,7 +35,14 @@ def conv_integer_shape(x: Fact, w: Fact, *zero_points: Fact | None, **attributes
 def conv_integer(
     x: Array, w: Array, x_zero: Array | None = None, w_zero: Array | None = None, **attributes: Any
 ) -> Array:
-    return _centered_conv(x, w, x_zero, w_zero, **attributes)
+    """Exact, in floats, because BLAS has no integer product."""
+    exact = np.float32 if math.prod(w.shape[1:]) <= EXACT_IN_FLOAT32 else np.float64
+    image, weights = x.astype(exact), w.astype(exact)
+    if x_zero is not None:
+        image -= x_zero.reshape(())
+    if w_zero is not None:
+        weights -= per_channel(w_zero, w.ndim + 1)
+    return conv(image, weights, **attributes).astype(np.int64).astype(np.int32)
 
 
 @shape_rule("QLinearConv")
@@ -80,7 +74,7 @@ def qlinear_conv(
     bias: Array | None = None,
     **attributes: Any,
 ) -> Array:
-    total = _centered_conv(x, w, x_zero, w_zero, **attributes)
+    total = conv_integer(x, w, x_zero, w_zero, **attributes)
     if bias is not None:
         total += per_channel(bias, x.ndim)
     factor = per_channel(np.asarray(x_scale * w_scale / y_scale), x.ndim)

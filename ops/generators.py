@@ -21,6 +21,7 @@ from .checks import (
     normalize_axis,
     same_size,
     scalar_item,
+    sizes_of,
     vector_items,
 )
 from .contents import common_dtype, is_countable, moved
@@ -96,8 +97,7 @@ def range_of(start: Array, limit: Array, delta: Array, *, stash_type: int = 1) -
 
 @shape_rule("EyeLike")
 def eye_like_shape(x: Fact, *, dtype: int | None = None) -> Fact:
-    check_rank("the input", x, 2)
-    sizes = x.shape or (dim.fresh(), dim.fresh())
+    sizes = sizes_of("the input", x, 2)
     return tensor(x.dtype if dtype is None else dtypes.from_code(dtype), sizes, (0, 1))
 
 

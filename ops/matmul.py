@@ -13,7 +13,7 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .catalog import kernel, shape_rule
-from .checks import broadcast_onto, broadcast_shapes, check_rank, same_size
+from .checks import broadcast_onto, broadcast_shapes, check_rank, same_size, sizes_of
 from .precision import like, widened
 
 __all__ = ["matrix_product", "product_sizes"]
@@ -50,8 +50,7 @@ def matmul(a: Array, b: Array) -> Array:
 def gemm_shape(
     a: Fact, b: Fact, c: Fact | None = None, *, transA: int = 0, transB: int = 0, version: int = 13
 ) -> Fact:
-    check_rank("B", b, 2)
-    inner, width = (b.shape or (dim.fresh(), dim.fresh()))[:: -1 if transB else 1]
+    inner, width = sizes_of("B", b, 2)[:: -1 if transB else 1]
     if version >= _ANY_RANK_SINCE:
         left = a.dims
     else:  # onnxruntime takes a vector for a row

@@ -5,20 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..values import dim
-from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import UNKNOWN, Fact, tensor
 from .attention import head_width
 from .catalog import shape_rule
-from .checks import check_rank, replaced
+from .checks import check_rank, replaced, sizes_of
 from .microsoft_layers import MICROSOFT
 
 __all__: list[str] = []
-
-
-def _sizes(name: str, x: Fact, rank: int) -> Sequence[Dim]:
-    check_rank(name, x, rank)
-    return x.shape or [dim.fresh() for _ in range(rank)]
 
 
 @shape_rule(MICROSOFT + "Attention")
@@ -33,11 +27,11 @@ def attention_shape(
     qkv_hidden_sizes: Sequence[int] = (),
     past_present_share_buffer: int = 0,
 ) -> tuple[Fact, Fact]:
-    batch, length, _ = _sizes("the input", x, 3)
-    width = qkv_hidden_sizes[-1] if qkv_hidden_sizes else _sizes("the weights", weights, 2)[1] // 3
+    batch, length, _ = sizes_of("the input", x, 3)
+    width = qkv_hidden_sizes[-1] if qkv_hidden_sizes else sizes_of("the weights", weights, 2)[1] // 3
     present = (2, batch, num_heads, length, head_width(width, num_heads))
     if past is not None:
-        present = _sizes("past", past, 5)
+        present = sizes_of("past", past, 5)
         present = replaced(present, 3, dim.fresh() if past_present_share_buffer else present[3] + length)
     return tensor(x.dtype, (batch, length, width)), tensor(x.dtype, present)
 
@@ -74,7 +68,7 @@ def multi_head_attention_shape(
     check_rank("the value", v, 3, 4)
     if v.rank == 4:
         return tensor(q.dtype, (batch, length, v.dims[1] * v.dims[3])), cache, cache, UNKNOWN
-    total = v.dims[1] + (0 if past_key is None else _sizes("past_key", past_key, 4)[2])
+    total = v.dims[1] + (0 if past_key is None else sizes_of("past_key", past_key, 4)[2])
     total = total if past_length is None else dim.fresh()
     caches = (tensor(q.dtype, (batch, num_heads, total, head_width(x.dims[2], num_heads))) for x in (q, v))
     return tensor(q.dtype, (batch, length, v.dims[2])), *caches, UNKNOWN
@@ -102,7 +96,7 @@ def group_query_attention_shape(
     caches = (
         tensor(q.dtype, (batch, kv_num_heads, total, head))
         if past is None
-        else tensor(past.dtype, replaced(_sizes("the past", past, 4), 2, total))
+        else tensor(past.dtype, replaced(sizes_of("the past", past, 4), 2, total))
         for past in (past_key, past_value)
     )
     return tensor(q.dtype, (batch, length, num_heads * head)), *caches, UNKNOWN

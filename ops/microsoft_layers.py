@@ -11,7 +11,7 @@ from ..values import dim, dtypes
 from ..values.dtypes import F32, I32
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .activations import FUNCTIONS, sigmoid
+from .activations import FUNCTIONS
 from .catalog import kernel, shape_rule
 from .checks import check_rank
 from .convolution import conv_shape
@@ -69,7 +69,7 @@ def fast_gelu(x: Array, bias: Array | None = None) -> Array:
 
 @kernel(MICROSOFT + "QuickGelu")
 def quick_gelu(x: Array, *, alpha: float = 1.702) -> Array:
-    return like(widened(x) * sigmoid(alpha * widened(x)), x)
+    return like(FUNCTIONS["Swish"](widened(x), alpha), x)
 
 
 @kernel(MICROSOFT + "BiasAdd")

@@ -15,9 +15,9 @@ from .checks import check_rank, normalize_axis, replaced, same_shape, same_size
 from .matmul import matrix_product, product_sizes
 from .precision import widened
 
-__all__ = ["saturated"]
+__all__ = ["EXACT_IN_FLOAT32", "saturated"]
 
-_EXACT_IN_FLOAT32 = 2**24 // 255**2  # terms in a sum of products of 8-bit differences
+EXACT_IN_FLOAT32 = 2**24 // 255**2  # terms in a sum of products of 8-bit differences
 
 
 def saturated(x: Array, zero_point: Array | None, to: DType) -> Array:
@@ -174,7 +174,7 @@ def _per_row(parameter: Array) -> Array:
 
 def _centered_product(a: Array, b: Array, a_zero: Array | None, b_zero: Array | None) -> Array:
     """Exact, in floats, because BLAS has no integer product."""
-    exact = np.float32 if a.shape[-1] <= _EXACT_IN_FLOAT32 else np.float64
+    exact = np.float32 if a.shape[-1] <= EXACT_IN_FLOAT32 else np.float64
     left, right = a.astype(exact), b.astype(exact)
     if a_zero is not None:
         left -= _per_row(a_zero).astype(exact)

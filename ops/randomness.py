@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..values import dim, dtypes
+from ..values import dtypes
 from ..values.dtypes import BOOL, DType
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .catalog import kernel, shape_rule
-from .checks import as_size, check_rank, check_single
+from .checks import as_size, check_single, sizes_of
 from .contents import index_bounds
 from .precision import like, widened
 
@@ -110,8 +110,7 @@ def bernoulli(x: Array, *, dtype: int | None = None, seed: float | None = None) 
 
 @shape_rule("Multinomial")
 def multinomial_shape(x: Fact, *, dtype: int = 6, sample_size: int = 1) -> Fact:
-    check_rank("the input", x, 2)
-    batch, classes = x.shape or (dim.fresh(), dim.fresh())
+    batch, classes = sizes_of("the input", x, 2)
     return tensor(
         dtypes.from_code(dtype), (batch, as_size(sample_size, "sample_size")), index_bounds(classes)
     )

@@ -26,11 +26,12 @@ def reshaped_sizes(source: Sequence[Dim] | None, target: Sequence[Dim], allowzer
     open_axes = [axis for axis, size in enumerate(sizes) if size is None]
     if source is not None and len(open_axes) <= 1:
         known = [size for size in sizes if size is not None]
-        total, rest = dim.product(source), dim.product(known)
         if open_axes:
             sizes[open_axes[0]] = _remaining_size(source, target, open_axes[0], known, allowzero)
-        elif total != rest and dim.assume_equal(*_without_common_factor(total, rest)) is None:
-            raise InvalidModelError(f"{total} elements do not fit the target {list(target)}")
+        else:
+            total, rest = dim.product(source), dim.product(known)
+            if total != rest and dim.assume_equal(*_without_common_factor(total, rest)) is None:
+                raise InvalidModelError(f"{total} elements do not fit the target {list(target)}")
     return tuple(dim.fresh() if size is None else size for size in sizes)
 
 

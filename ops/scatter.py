@@ -23,7 +23,6 @@ _REDUCTIONS = {
     "mul": np.multiply,
     "max": np.maximum,
     "min": np.minimum,
-    "mean": np.add,
 }
 
 
@@ -50,7 +49,7 @@ def _written(x: Array, index: tuple[Array, ...], updates: Array, reduction: str)
 
 
 def _scattered(x: Fact, indices: Fact, updates: Fact, reduction: str, write: Callable[..., Array]) -> Fact:
-    check_choice("reduction", reduction, _REDUCTIONS)
+    check_choice("reduction", reduction, (*_REDUCTIONS, "mean"))
     if reduction in ("add", "mul", "mean"):
         return tensor(x.dtype, x.shape)
     value = indices.value

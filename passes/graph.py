@@ -64,6 +64,10 @@ class Graph(Rewriter):
             return None
         return cast(Op, super().producer(value, *kinds)) if isinstance(op, OnnxOp) else None
 
+    def reader(self, user: Operation, *kinds: str) -> Op | None:
+        """One of a value's `users`, if it is a node of one of these kinds. It is watched like a producer."""
+        return self.producer(user.results[0], *kinds) if user.results else None
+
     def sole_producer(self, value: Value | None, *kinds: str) -> Op | None:
         """The producer, if it has no other reader and stands in this block, so that it can be absorbed."""
         op = self.producer(value, *kinds)

@@ -84,10 +84,11 @@ def adopt_opsets(module: ModuleOp, targets: Mapping[str, int], options: Options)
             if target is not None and not versions.stays_as_it_is(schema, target):
                 yield op, schema
 
-    if any(isinstance(value, ReferenceAttr) for op, _ in outdated() for value in op.properties.values()):
+    pinned = dict(outdated())
+    if any(isinstance(value, ReferenceAttr) for op in pinned for value in op.properties.values()):
         # What such a node becomes depends on the attributes of each call.
         transform(module, replace(lowering_options(options, INLINING), inspect=None))
-    pinned = dict(outdated())
+        pinned = dict(outdated())
     for op, _ in _standard_nodes(module):
         cls = (
             operation_class(f"onnx.{op.kind}V{pinned[op].version}")

@@ -212,3 +212,30 @@ def assert_same(actual, expected, rtol=1e-5, atol=1e-6):
         np.testing.assert_allclose(actual.astype(np.float64), expected.astype(np.float64), rtol, atol)
     else:
         assert actual.tolist() == expected.tolist()
+
+
+def pick(rng, *choices):
+    return choices[rng.integers(len(choices))]
+
+
+def assert_agrees_with_onnxruntime(generate, seed, trials, tries, rtol=1e-5, atol=1e-6):
+    """On each random node that onnxruntime accepts, the kernel matches it and the shape rule is sound."""
+    rng, compared = np.random.default_rng(seed), 0
+    for _ in range(trials):
+        node, *inputs = generate(rng)
+        expected = node.run_in_onnxruntime(*inputs)
+        if expected is None:
+            continue
+        compared += 1
+        given = [array for array in inputs if array is not None]
+        for array in given:
+            array.flags.writeable = False
+        try:
+            assert_sound(node, inputs, expected, rng, tries)
+            for ours, theirs in zip(node.run(*inputs), expected, strict=True):
+                assert_same(ours, theirs, rtol, atol)
+        except Exception as error:
+            shown = [(x.shape, x.ravel()[:6]) for x in given]
+            error.add_note(f"{node.kind} {node.opset} {node.attributes} of {shown}")
+            raise
+    assert compared > trials // 4

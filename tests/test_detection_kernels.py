@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from detection_peers import litert_nms, litert_postprocess, onnxruntime_nms, onnxruntime_postprocess
+from operator_harness import pick
 
 import xonnx
 from xonnx.ops.catalog import OPERATORS
@@ -37,10 +38,6 @@ def assert_same(results, expected):
     for result, wanted in zip(results, expected, strict=True):
         assert result.dtype == wanted.dtype
         np.testing.assert_array_equal(result, wanted)
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
 
 
 @pytest.mark.parametrize("seed", range(120))

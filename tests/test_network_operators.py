@@ -2,7 +2,12 @@
 
 import numpy as np
 import pytest
-from operator_harness import Node, assert_same, assert_sound, static_fact
+from operator_harness import (
+    Node,
+    assert_agrees_with_onnxruntime,
+    pick,
+    static_fact,
+)
 
 from xonnx.ops.convolution import conv_geometry
 from xonnx.ops.interpolation import COORDINATE_MODES, ROUNDINGS
@@ -18,10 +23,6 @@ SAME = ("SAME_UPPER", "SAME_LOWER")
 def generator(function):
     GENERATORS[function.__name__] = function
     return function
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
 
 
 def some(rng, count, lo, hi):
@@ -356,24 +357,7 @@ def losses(rng):
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_against_onnxruntime(name):
-    rng, compared = np.random.default_rng(11), 0
-    for _ in range(TRIALS):
-        node, *inputs = GENERATORS[name](rng)
-        expected = node.run_in_onnxruntime(*inputs)
-        if expected is None:
-            continue
-        compared += 1
-        for array in inputs:
-            if array is not None:
-                array.flags.writeable = False
-        try:
-            assert_sound(node, inputs, expected, rng, tries=6)
-            for ours, theirs in zip(node.run(*inputs), expected, strict=True):
-                assert_same(ours, theirs, 1e-4, 1e-4)
-        except Exception as error:
-            error.add_note(f"{node.kind} {node.opset} {node.attributes} of {[np.shape(x) for x in inputs]}")
-            raise
-    assert compared > TRIALS // 4
+    assert_agrees_with_onnxruntime(GENERATORS[name], seed=11, trials=TRIALS, tries=6, rtol=1e-4, atol=1e-4)
 
 
 @pytest.mark.parametrize("name", GENERATORS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from operator_harness import Node, assert_same, assert_sound
+from operator_harness import Node, assert_agrees_with_onnxruntime, pick
 
 from xonnx.values import dtypes
 
@@ -13,10 +13,6 @@ GENERATORS = {}
 def generator(function):
     GENERATORS[function.__name__] = function
     return function
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
 
 
 def shape(rng, rank=None, least=0):
@@ -173,18 +169,4 @@ def features(rng):
 
 @pytest.mark.parametrize("name", GENERATORS)
 def test_against_onnxruntime(name):
-    rng, compared = np.random.default_rng(7), 0
-    for _ in range(TRIALS):
-        node, *inputs = GENERATORS[name](rng)
-        expected = node.run_in_onnxruntime(*inputs)
-        if expected is None:
-            continue
-        compared += 1
-        try:
-            for ours, theirs in zip(node.run(*inputs), expected, strict=True):
-                assert_same(ours, theirs)
-            assert_sound(node, inputs, expected, rng, tries=8)
-        except Exception as error:
-            error.add_note(f"{node.kind} {node.attributes} of {[(x.shape, x.ravel()[:6]) for x in inputs]}")
-            raise
-    assert compared > TRIALS // 4
+    assert_agrees_with_onnxruntime(GENERATORS[name], seed=7, trials=TRIALS, tries=8)

@@ -172,7 +172,14 @@ def _add_passes(group: Any) -> None:
 def _add_rules(group: Any) -> None:
     add = group.add_argument
     add("--list-rules", action="store_true", help="list the rules and exit")
-    add("--skip", action="append", default=[], metavar="RULE", help="turn rules off; repeat it or use commas")
+    add(
+        "--skip",
+        action="extend",
+        default=[],
+        type=names,
+        metavar="RULE",
+        help="turn rules off; repeat it or use commas",
+    )
     add(
         "--load",
         action="append",
@@ -323,5 +330,5 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         arguments.split_input_file or arguments.verify_diagnostics
     ):
         parser.error("--report and --summary cannot go with --split-input-file or --verify-diagnostics")
-    arguments.skip = frozenset(name for entry in arguments.skip for name in entry.split(",") if name)
+    arguments.skip = frozenset(arguments.skip)
     return arguments

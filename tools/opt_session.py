@@ -22,7 +22,7 @@ from ..passes.export import exportable
 from ..passes.interface import InterfaceEdits
 from ..passes.options import DETECTION, PADDING, Options
 from ..passes.pipeline import AnnotateShapesPass, OnnxPass
-from ..values.errors import InputError, InvalidModelError, XonnxError
+from ..values.errors import InputError, InvalidModelError, XonnxError, placed
 from .census import Census, comparison
 from .console import say, show_error
 from .destinations import check_destinations, is_same_file
@@ -115,13 +115,9 @@ class Session:
             {"--report": arguments.report, "--remarks-json": arguments.remarks_json},
             {"the input": arguments.input, "the output": arguments.output},
         )
-        try:
-            with blaming_loaded_files(arguments.load):
-                in_chunks = arguments.split_input_file or arguments.verify_diagnostics
-                status = self._run_chunks() if in_chunks else self._run_whole()
-        except XonnxError as error:
-            error.place = error.place or self.name
-            raise
+        with placed(self.name), blaming_loaded_files(arguments.load):
+            in_chunks = arguments.split_input_file or arguments.verify_diagnostics
+            status = self._run_chunks() if in_chunks else self._run_whole()
         self.observer.finish()
         return status
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .. import __version__
-from ..values.errors import InputError, XonnxError
+from ..values.errors import InputError, placed
 from .console import ArgumentParser, guarded, printable, run_process
 
 
@@ -85,12 +85,8 @@ def run(words: Sequence[str]) -> int:
         arguments = _parse(words)
         from .plug_ins import blaming_loaded_files
 
-        try:
-            with blaming_loaded_files(arguments.load):
-                return _run(arguments)
-        except XonnxError as error:
-            error.place = error.place or arguments.model
-            raise
+        with placed(arguments.model), blaming_loaded_files(arguments.load):
+            return _run(arguments)
 
     return guarded("xonnx-run", work)
 

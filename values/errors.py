@@ -1,5 +1,8 @@
 """The errors that a user's input can cause. Anything else that is raised is a bug."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class XonnxError(Exception):
     """Bad input. `place` is the file, line or node, and each note is a line of its own."""
@@ -29,3 +32,13 @@ class InputError(XonnxError, ValueError):
 
 class UnsupportedError(XonnxError, NotImplementedError):
     """A valid operator, type or option that has no implementation."""
+
+
+@contextmanager
+def placed(place: str) -> Iterator[None]:
+    """An error that is raised inside and has no place gets this one."""
+    try:
+        yield
+    except XonnxError as error:
+        error.place = error.place or place
+        raise

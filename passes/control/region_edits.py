@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region
 
-from ...dialects.operations import NODE_NAME, RESULT_DIMS, RESULT_NAMES
+from ...dialects.operations import RESULT_DIMS, RESULT_NAMES
 from ..graph import Graph, Op, Value
 
 
@@ -32,11 +32,7 @@ def rebuilt(
     for block in blocks:
         assert block.parent is not None
         block.parent.detach_block(block)
-    notes = {
-        key: note
-        for key, note in op.attributes.items()
-        if key == NODE_NAME or key not in (RESULT_NAMES, RESULT_DIMS)
-    }
+    notes = {key: note for key, note in op.attributes.items() if key not in (RESULT_NAMES, RESULT_DIMS)}
     new = type(op).make(
         operands,
         [result.type for result in like],

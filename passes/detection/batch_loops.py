@@ -42,9 +42,9 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
         found[output.result] = moved(
             graph, _reversed(graph, rows) if output.backwards else rows, 0, output.axis
         )
+    nodes = batcher.sweep(found.values())
     if not may_grow:
-        _check_worth(loop, batcher, batcher.sweep(found.values()))
-    batcher.sweep(found.values())
+        _check_worth(loop, batcher, nodes)
     for old, new in found.items():
         if old.owner is not op:
             graph.replace(old, new)

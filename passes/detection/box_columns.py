@@ -15,6 +15,7 @@ from .axis_views import RESHAPING, is_pointwise
 
 _MOVING = ("Slice", "Split", "Concat", "Gather", "Transpose")
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Neg", "Exp", "Min", "Max", "Clip")
+TRACED = (*_MOVING, *RESHAPING, *_ARITHMETIC)
 _MAX_COLUMNS = 64
 _MAX_TERMS = 16
 _MAX_DEPTH = 60
@@ -156,7 +157,7 @@ class Tracer:
             rows = np.moveaxis(array, long_axes[0], -1) if long_axes else array[..., None]
             columns = rows.astype(np.float64).reshape(math.prod(shape), -1)
             return _table([Column(plus({}, {ONE: row})) for row in columns], shape)
-        op = self.graph.producer(value, *_MOVING, *RESHAPING, *_ARITHMETIC)
+        op = self.graph.producer(value, *TRACED)
         if op is not None and value is not self.encodings:
             try:
                 found = self._through(op, value, depth + 1)

@@ -10,15 +10,13 @@ import numpy as np
 
 from ...values.dtypes import F32, I8, I64, U8
 from ..graph import Graph, Op, Value
-from .axis_views import RESHAPING, is_pointwise, long_axes, view_of
+from .axis_views import is_pointwise, long_axes, view_of
 from .batcher import Refusal
-from .box_columns import ONE, Column, Growth, Read, Terms, Tracer, Untraceable, plus
+from .box_columns import ONE, TRACED, Column, Growth, Read, Terms, Tracer, Untraceable, plus
 from .paddings import converted, unsqueezed
 
 _TOLERANCE = 1e-6
 _MAX_SEARCHED = 80
-_PASSING = (*RESHAPING, "Slice", "Split", "Gather", "Transpose", "Concat")
-_COMPUTING = ("Add", "Sub", "Mul", "Div", "Neg", "Exp", "Min", "Max", "Clip")
 
 
 class _Axis(NamedTuple):
@@ -91,7 +89,7 @@ def _candidates(boxes: Value, graph: Graph) -> list[Value] | None:
         seen.add(entry)
         if below_exp and tracer.is_table(value):
             found.append(value)
-        if op := graph.producer(value, *_PASSING, *_COMPUTING):
+        if op := graph.producer(value, *TRACED):
             has_exp |= op.kind == "Exp"
             pending += [(operand, below_exp or op.kind == "Exp") for operand in op.operands]
     return found[::-1] if has_exp else None

@@ -22,12 +22,13 @@ def verify_static_shapes(module: ModuleOp, options: Options) -> None:
     if not first:
         return
     has_nms = any(_kind(op) == "NonMaxSuppression" for op in module.walk())
+    has_detection = holds_detection(module)
     notes: list[str] = []
     for op, size in first.items():
         place = f"{size.place}: " if size.place else ""
         notes += [
             f"{place}{size.subject}: {size.what}: {size.cause}",
-            f"note: {_advice(op, has_nms, holds_detection(module))}",
+            f"note: {_advice(op, has_nms, has_detection)}",
         ]
     where = f"{len(first)} operation{'s' * (len(first) > 1)}"
     raise InvalidModelError(

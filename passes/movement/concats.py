@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from ...driver.rules import RuleSet
+from ...ops.checks import replaced
 from ...values import dim
 from ...values.dim import Dim
 from ...values.fact import all_ints
@@ -172,15 +173,11 @@ def reshape_after_concat(op: Op, graph: Graph) -> Value | None:
     if len(inner) < len(op.operands) or len(set(inner)) < 2 or result.items is not None:
         return None
     axis = axis_of(op, graph)
-    if any(_without(graph.fact(x).dims, axis) != _without(result.dims, axis) for x in op.operands):
+    if any(replaced(graph.fact(x).dims, axis) != replaced(result.dims, axis) for x in op.operands):
         return None
     sources, rows = [reshape.operands[0] for reshape in inner], dim.product(result.dims[:axis])
     shapes = [graph.fact(source).dims for source in sources]
     for at in reversed(range(min(map(len, shapes)))):
-        if dim.product(shapes[0][:at]) == rows and len({_without(shape, at) for shape in shapes}) == 1:
+        if dim.product(shapes[0][:at]) == rows and len({replaced(shape, at) for shape in shapes}) == 1:
             return reshaped(graph, joined(graph, sources, at), result.dims)
     return None
-
-
-def _without(shape: tuple[Dim, ...], axis: int) -> tuple[Dim, ...]:
-    return shape[:axis] + shape[axis + 1 :]

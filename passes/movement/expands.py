@@ -120,7 +120,7 @@ def _readers_until_broadcast(
     while pending:
         user = min(pending, key=graph.worklist.positions.__getitem__)
         pending.remove(user)
-        op = graph.producer(user.results[0]) if user.results and user.parent is graph.current.parent else None
+        op = graph.reader(user) if user.parent is graph.current.parent else None
         if op is None or not (op.kind in UNARY or _may_broadcast(op, graph)) or len(shrunk) > _MAX_SHRUNK:
             return None
         operands = op.operands[:1] if op.kind in UNARY else op.operands

@@ -126,7 +126,7 @@ def compress_instead_of_gather(op: Op, graph: Graph) -> Sequence[Value] | None:
         if graph.kind(reshape) not in RESHAPES or graph.fact(indices := reshape.results[0]).rank != 1:
             return None
         for user in graph.users(indices):
-            gather = graph.producer(user.results[0], "Gather") if user.results else None
+            gather = graph.reader(user, "Gather")
             if gather is None or gather.operands[0] is indices:
                 return None
             if graph.fact(gather.operands[0]).dims[axis_of(gather, graph)] != mask.dims[0]:

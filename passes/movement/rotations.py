@@ -33,7 +33,7 @@ def move_signs_to_shared_factor(op: Op, graph: Graph) -> Sequence[Value] | None:
             continue
         products: list[tuple[Op, Value]] = []
         for user in graph.users(factor):
-            mul = graph.producer(user.results[0], "Mul") if user.results else None
+            mul = graph.reader(user, "Mul")
             for x, other in either_way(mul) if mul and mul.parent is op.parent else ():
                 if other is factor and mul and _signs(x, factor, graph) == signs:
                     products.append((mul, x))

@@ -135,9 +135,7 @@ def split_instead_of_slices(op: Op, graph: Graph) -> Sequence[Value] | None:
     taken = [(own.run.start, own.run.stop)]
     members: list[Op] = []
     for user in graph.users(x):
-        cutter = (
-            graph.producer(user.results[0], *_CUTTERS) if user.results and user.parent is op.parent else None
-        )
+        cutter = graph.reader(user, *_CUTTERS) if user.parent is op.parent else None
         found = cutter and _runs_of(cutter, x, own.axis, graph)
         if cutter and found and all(run in parts or _is_free(run, taken) for run in found):
             members.append(cutter)
@@ -163,7 +161,7 @@ def _tries_for_all(op: Op, axis: int, graph: Graph) -> bool:
     x = op.operands[0]
 
     def is_peer(user: Operation) -> bool:
-        cutter = graph.producer(user.results[0], "Slice", "Gather") if user.results else None
+        cutter = graph.reader(user, "Slice", "Gather")
         return bool(cutter and cutter.parent is op.parent and _runs_of(cutter, x, axis, graph))
 
     return graph.find_user(x, is_peer) is op

@@ -86,7 +86,7 @@ def _unstacked(x: Value, graph: Graph) -> tuple[int, list[tuple[int, Value]]] | 
     """An axis, and each value that is `x` at one index of it, if nothing else reads `x`."""
     shape, found = graph.fact(x).dims, []
     for user in graph.users(x):
-        op = graph.producer(user.results[0], "Gather", "Split") if user.results else None
+        op = graph.reader(user, "Gather", "Split")
         if op is None or op.operands[0] is not x or op.parent is not graph.current.parent:
             return None
         axis = axis_of(op, graph)

@@ -7,6 +7,7 @@ from functools import partial
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import F16, F32
+from ..arithmetic.elementwise import either_way
 from ..graph import Graph, Op, Value
 from ..options import RECOMPOSITION
 from .expressions import close, factors, linear, number, polynomial, same_shape
@@ -53,7 +54,7 @@ def recompose_hard_sigmoid(op: Op, graph: Graph) -> Value | None:
 @recomposition("Mul", after=("HardSigmoid", "Sigmoid", "Tanh"))
 def recompose_gated_activation(op: Op, graph: Graph) -> Value | None:
     """x * hard_sigmoid(x) -> hard_swish(x); x * sigmoid(a * x) -> swish(x); x * tanh(softplus(x)) -> mish(x)"""
-    for x, other in (op.operands, op.operands[::-1]):
+    for x, other in either_way(op):
         gate = graph.sole_producer(other, "HardSigmoid", "Sigmoid", "Tanh")
         if gate is None or not _has_kernels(op, graph):
             continue
@@ -99,7 +100,7 @@ def recompose_gelu(op: Op, graph: Graph) -> Value | None:
 @recomposition("Max")
 def recompose_leaky_relu(op: Op, graph: Graph) -> Value | None:
     """max(x, a * x) -> leaky_relu(x), for 0 < a < 1"""
-    for x, other in (op.operands, op.operands[::-1]) if len(op.operands) == 2 else ():
+    for x, other in either_way(op):
         product = graph.sole_producer(other, "Mul")
         if (
             product

@@ -10,6 +10,7 @@ from ...driver.rules import RuleSet
 from ...values.dim import bounds
 from ...values.dtypes import F32
 from ...values.fact import all_ints
+from ..arithmetic.elementwise import either_way
 from ..graph import Graph, Op, Value
 from ..options import RECOMPOSITION
 from .expressions import number, same_shape, square_root_of
@@ -23,7 +24,7 @@ def _root_mean_square(value: Value, graph: Graph) -> tuple[Value, tuple[int, ...
     """x, axes and epsilon of sqrt(mean(x * x) + epsilon)."""
     root = graph.producer(value, "Sqrt")
     total = root and graph.producer(root.operands[0], "Add")
-    for mean, constant in (total.operands, total.operands[::-1]) if total else ():
+    for mean, constant in either_way(total) if total else ():
         epsilon, reduction = number(constant, graph), kept_reduction(mean, "ReduceMean", graph)
         x = reduction and square_root_of(reduction[0], graph)
         if x and reduction and epsilon is not None and epsilon >= 0:
@@ -73,7 +74,7 @@ def recompose_normalization(op: Op, graph: Graph) -> Value | None:
 def attach_normalization_parameter(op: Op, graph: Graph) -> Value | None:
     """layer_norm(x, 1) * s -> layer_norm(x, s), and layer_norm(x, s) + b -> layer_norm(x, s, b)"""
     kinds = ("LayerNormalization", "RMSNormalization") if op.kind == "Mul" else ("LayerNormalization",)
-    for result, parameter in (op.operands, op.operands[::-1]):
+    for result, parameter in either_way(op):
         norm = graph.sole_producer(result, *kinds)
         if norm is None or graph.operand(norm, 2) or any(other.uses for other in norm.results[1:]):
             continue

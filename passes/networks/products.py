@@ -6,6 +6,7 @@ from ...driver.rules import RuleSet
 from ...ops.layout import permutation
 from ...values import fact
 from ...values.dtypes import F16, F32, F64
+from ..arithmetic.elementwise import either_way
 from ..arithmetic.shape_arithmetic import constant_target
 from ..graph import Graph, Op, Value
 from .affine import own_weight
@@ -27,7 +28,7 @@ def _is_plain_matrix_product(op: Op, graph: Graph) -> bool:
 @rewrite("Add", exact=False, after=("MatMul", "Gemm"))
 def fuse_gemm_bias(op: Op, graph: Graph) -> Value | None:
     """a @ b + c -> gemm(a, b, c), for matrices, where c does not enlarge the product"""
-    for result, bias in (op.operands, op.operands[::-1]):
+    for result, bias in either_way(op):
         product = graph.sole_producer(result, "MatMul", "Gemm")
         if (
             product is None

@@ -7,6 +7,7 @@ from functools import partial
 from ...driver.rules import RuleSet
 from ...values.dim import product
 from ...values.dtypes import F32, F64
+from ..arithmetic.reductions import axes_reduced_by
 from ..graph import Graph, Op, Value
 from ..options import RECOMPOSITION
 from .expressions import factors, same_shape, square_root_of
@@ -15,23 +16,15 @@ RULES = RuleSet()
 recomposition = partial(RULES.rewrite, family=RECOMPOSITION, exact=False)
 
 
-def axes_of(reduction: Op, graph: Graph) -> tuple[int, ...] | None:
-    """The axes that it reduces, sorted, if they are constant and at least one."""
-    rank, axes = graph.fact(reduction.operands[0]).rank, graph.ints(reduction, "axes", ())
-    if axes is None or rank == 0 or (not axes and graph.attr(reduction, "noop_with_empty_axes")):
-        return None
-    return tuple(sorted({axis % rank for axis in axes or range(rank)}))
-
-
 def kept_reduction(value: Value, kind: str, graph: Graph) -> tuple[Value, tuple[int, ...]] | None:
     """The operand and axes of a reduction that keeps its rank."""
     op = graph.producer(value, kind)
-    axes = axes_of(op, graph) if op and graph.attr(op, "keepdims") else None
+    axes = axes_reduced_by(op, graph) if op and graph.attr(op, "keepdims") else None
     return (op.operands[0], axes) if op and axes else None
 
 
 def _again(kind: str, x: Value, reduction: Op, graph: Graph) -> Value | None:
-    axes = axes_of(reduction, graph)
+    axes = axes_reduced_by(reduction, graph)
     return graph.emit(kind, x, axes=axes, keepdims=graph.attr(reduction, "keepdims")) if axes else None
 
 
@@ -56,7 +49,7 @@ def recompose_mean(op: Op, graph: Graph) -> Value | None:
     """sum(x) / n -> mean(x), where the sum is over n elements"""
     constant, parts = factors(op.results[0], graph)
     total = graph.sole_producer(parts[0], "ReduceSum") if len(parts) == 1 else None
-    axes = total and axes_of(total, graph)
+    axes = total and axes_reduced_by(total, graph)
     if total is None or not axes or graph.fact(parts[0]).dtype not in (F32, F64):
         return None
     count = product(graph.fact(total.operands[0]).dims[axis] for axis in axes)
