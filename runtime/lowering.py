@@ -239,7 +239,9 @@ class Lowering:
         trip, *carried = self._define(body.args)
         ranks = [len((tensor_parts(argument.type) or (None, None))[1] or ()) for argument in body.args[:2]]
         if condition == "None" or is_absent(op.operands[1]):
-            condition = self._literal(np.ones((1,) * ranks[1], bool))
+            condition = self._literal(
+                np.broadcast_to(True, (1,) * ranks[1])
+            )  # read-only, so a result is a copy
         self._assign(carried, [condition, *initial])
         with (
             self._collecting(op, carried[1:], body, 1) as collect,

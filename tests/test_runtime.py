@@ -221,6 +221,17 @@ def test_outputs_alias_nothing(optimize):
     assert [result.tolist() for result in program(x)] == [[0, 1], [0, -1], [0, -1], [0, 1]]
 
 
+def test_a_loop_does_not_hand_out_its_own_condition():
+    text = """main (int64 n, bool x) => (bool y) {
+      y = Loop (n, "", x) <body = step (int64 i, bool go, bool v) => (bool on, bool w) {
+        on = Identity (go)  w = Identity (go)
+      }>
+    }"""
+    program = xonnx.compile(parsed(text), optimize=False)
+    program(np.array(2), np.array(False))[0][...] = False
+    assert program(np.array(2), np.array(False))[0].tolist() is True
+
+
 def test_threads_share_a_program():
     program = xonnx.compile(parsed(LOOP))
     feeds = [(trips % 7, True, counting(2) * trips / 50, counting(2)) for trips in range(200)]
