@@ -14,6 +14,7 @@ from .mapped import map_file
 from .weights_in import LFS_NOTE, LFS_POINTER, WeightSource
 
 if TYPE_CHECKING:
+    from xdsl.context import Context
     from xdsl.dialects.builtin import ModuleOp
 
 __all__ = ["decode_text", "detect_format", "read_bytes", "read_file", "read_module", "write_module"]
@@ -50,14 +51,15 @@ _OTHER_FILES = {
 }
 
 
-def read_module(path: str | os.PathLike[str]) -> ModuleOp:
+def read_module(path: str | os.PathLike[str], context: Context | None = None) -> ModuleOp:
+    """`context` is for .mlir text that uses dialects beyond ours and xDSL's."""
     name = os.fspath(path)
-    return _read(read_file(name), name, WeightSource(os.path.dirname(name) or ".", name))
+    return _read(read_file(name), name, WeightSource(os.path.dirname(name) or ".", name), context)
 
 
-def read_bytes(data: Bytes, name: str) -> ModuleOp:
+def read_bytes(data: Bytes, name: str, context: Context | None = None) -> ModuleOp:
     """A model that has no folder, such as one from standard input."""
-    return _read(memoryview(data), name, WeightSource())
+    return _read(memoryview(data), name, WeightSource(), context)
 
 
 def read_file(path: str) -> memoryview:
@@ -70,7 +72,7 @@ def read_file(path: str) -> memoryview:
         raise FormatError(f"cannot read the file: {getattr(error, 'strerror', error)}", place=path) from None
 
 
-def _read(data: memoryview, name: str, source: WeightSource) -> ModuleOp:
+def _read(data: memoryview, name: str, source: WeightSource, context: Context | None) -> ModuleOp:
     with placed(name):
         format = detect_format(data, name)
         if format == "tflite":
@@ -80,7 +82,7 @@ def _read(data: memoryview, name: str, source: WeightSource) -> ModuleOp:
         if format == "mlir":
             from .mlir import parse_with_weights
 
-            module = parse_with_weights(decode_text(data, name), name, source)
+            module = parse_with_weights(decode_text(data, name), name, source, context=context)
             if module.body.block.is_empty:
                 raise FormatError("the file holds no operations")
             return module

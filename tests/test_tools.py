@@ -278,6 +278,28 @@ def test_run_refuses_a_name_that_an_archive_cannot_hold(tmp_path, capsys, name, 
     assert os.listdir(tmp_path) == ["in.onnx"]
 
 
+def test_run_does_not_replace_its_inputs(source, tmp_path, capsys):
+    path = str(tmp_path / "in.npz")
+    np.savez(path, x=np.zeros((1, 2, 6), "f4"))
+    assert run.run([source, "--inputs", path, "-o", path]) == 1
+    assert "-o would replace the inputs" in capsys.readouterr().err
+    assert list(np.load(path)) == ["x"]
+
+
+LOAD_DIALECT = ["--load", str(ROOT / "examples/foreign_dialect.py")]
+
+
+def test_a_loaded_dialect_does_not_change_how_a_pipe_is_read(source):
+    with open(source, "rb") as file:
+        assert b"onnx.Reshape" in opt_process("/dev/stdin", *LOAD_DIALECT, input=file.read()).stdout
+
+
+def test_a_loaded_dialect_does_not_excuse_a_file_without_operations(tmp_path, capsys):
+    (tmp_path / "empty.mlir").write_text("// nothing\n")
+    assert opt.run([str(tmp_path / "empty.mlir"), *LOAD_DIALECT]) == 1
+    assert "the file holds no operations" in capsys.readouterr().err
+
+
 def test_run_does_not_ignore_an_output_file(source, capsys):
     assert run.run([source, "--emit=python", "-o", "program.py"]) == 2
     assert "takes no -o" in capsys.readouterr().err

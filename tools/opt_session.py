@@ -150,15 +150,11 @@ class Session:
         return 0
 
     def _read(self) -> ModuleOp:
-        path = self.arguments.input
-        data = sys.stdin.buffer.read() if path == "-" else None
-        if any(extension.dialects for extension in self.options.extensions):
-            data = files.read_file(path) if data is None else data
-            if files.detect_format(data, self.name) == "mlir":
-                return self._parse(files.decode_text(data, self.name), 1)
-        return (
-            files.read_bytes(data, self.name) if path == "-" and data is not None else files.read_module(path)
-        )
+        has_dialects = any(extension.dialects for extension in self.options.extensions)
+        context = _context(self.options) if has_dialects else None
+        if self.arguments.input == "-":
+            return files.read_bytes(sys.stdin.buffer.read(), self.name, context)
+        return files.read_module(self.arguments.input, context)
 
     def _parse(self, text: str, first_line: int) -> ModuleOp:
         from ..formats.mlir import parse_module

@@ -46,7 +46,9 @@ def _run(arguments: Namespace) -> int:
     from .destinations import check_destinations
     from .plug_ins import load_extensions
 
-    check_destinations({"-o": arguments.output}, {"the model": arguments.model})
+    check_destinations(
+        {"-o": arguments.output}, {"the model": arguments.model, "the inputs": arguments.inputs}
+    )
     feed = read_arrays(arguments.inputs) if arguments.inputs else {}
     program = compile(
         arguments.model, optimize=not arguments.no_optimize, extensions=load_extensions(arguments.load)
