@@ -70,7 +70,7 @@ def _allowance(want: Array, tolerance: float | None) -> Array:
         tolerance = max(TOLERANCE, _LAST_BITS * epsilon)
     sizes = np.nan_to_num(np.abs(want.astype(np.float64)), nan=0.0, posinf=0.0)
     nonzero = sizes[sizes > 0]
-    small = np.quantile(nonzero, _SMALL_SHARE) if nonzero.size else 0.0
+    small = np.quantile(nonzero, _SMALL_SHARE, method="lower") if nonzero.size else 0.0
     large = sizes.max(initial=0.0)
     for axis in (axis for axis, length in enumerate(sizes.shape) if length >= _LONG_AXIS):
         large = np.minimum(large, sizes.max(axis, keepdims=True))
