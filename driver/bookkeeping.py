@@ -21,6 +21,10 @@ _MAX_SOLVES = 64
 """Solving a region again only sharpens facts that are already true, so it is safe to stop."""
 _MAX_WOKEN_AT_ONCE = 16
 
+USED = "used"
+Subject = Operation | SSAValue | tuple[str, Hashable]
+"""What a rule can watch: an operation's operands, a value's readers, or `(USED, value)`."""
+
 
 def operations_in(root: Operation) -> list[Operation]:
     """In program order, without the insides of functions, which are rewritten on their own."""
@@ -57,7 +61,7 @@ class Bookkeeping:
         self.doomed: set[Operation] = set()
         self._solved: dict[Operation, Step] = {}
         self._solves: dict[Operation, int] = {}
-        self._watchers: dict[Operation | SSAValue, dict[Operation, None]] = {}
+        self._watchers: dict[Subject, dict[Operation, None]] = {}
         self._postponed: dict[Operation, None] = {}
 
     def is_dead(self, op: Operation) -> bool:
@@ -212,10 +216,10 @@ class Bookkeeping:
                 if type(item) is Expr:
                     self.available.file(("item", item), value, block)
 
-    def _watch(self, subject: Operation | SSAValue) -> None:
+    def _watch(self, subject: Subject) -> None:
         self._watchers.setdefault(subject, {})[self.current] = None
 
-    def _wake(self, subject: Operation | SSAValue) -> None:
+    def _wake(self, subject: Subject) -> None:
         watchers = self._watchers.pop(subject, None)
         if watchers is None:
             return
@@ -235,8 +239,10 @@ class Bookkeeping:
 
     def lost_use(self, value: SSAValue) -> None:
         self._wake(value)
-        if value.first_use is None and isinstance(value, OpResult):
-            self.worklist.push(value.op)
+        if value.first_use is None:
+            self._wake((USED, value))
+            if isinstance(value, OpResult):
+                self.worklist.push(value.op)
 
     def _touch(self, block: Block | None) -> None:
         """The rules of an operation are tried again once its changed regions are done."""

@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 from ..values.dim import Expr
 from ..values.fact import Fact
 from ..values.tensor import Tensor
-from .bookkeeping import Bookkeeping
+from .bookkeeping import USED, Bookkeeping
 from .regions import Regions
 from .semantics import Semantics
 
@@ -39,6 +39,11 @@ class Rewriter(Bookkeeping):
             return None
         self._watch(op)
         return op
+
+    def is_used(self, value: SSAValue) -> bool:
+        """Whether anything reads `value`. Readers may come and go: only a change of the answer counts."""
+        self._watch((USED, value))
+        return value.first_use is not None
 
     def single_use(self, value: SSAValue) -> bool:
         """Whether one operation alone reads `value`, so that it dies with that reader."""
@@ -124,6 +129,8 @@ class Rewriter(Bookkeeping):
             return
         if isinstance(new, OpResult) and new.op in self.created and (owner := self.dialects.owner(new.op)):
             owner.inherit(old, new)
+        if new.first_use is None:
+            self._wake((USED, new))
         for use in tuple(old.uses):
             use.operation.operands[use.index] = new
             self.changed(use.operation)

@@ -29,7 +29,11 @@ def defer_failure_to_run_time(op: Op, graph: Graph) -> Sequence[Value] | None:
     for inner in (inner for region in op.regions for inner in region.block.ops):
         if not isinstance(inner, Op) or not _fails_at_load(inner, graph):
             continue
-        used = [(result, dtype) for result, dtype in zip(inner.results, _dtypes(inner, graph)) if result.uses]
+        used = [
+            (result, dtype)
+            for result, dtype in zip(inner.results, _dtypes(inner, graph))
+            if graph.is_used(result)
+        ]
         if not used or not all(dtype for _, dtype in used):
             continue
         with graph.before(inner):

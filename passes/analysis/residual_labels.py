@@ -32,7 +32,9 @@ def undeclared_residuals(operations: Iterable[Operation], graph: Graph) -> list[
             continue
         declared = [_labels(term) for term in total.operands]
         if first.static_shape is None and (declared[0] != declared[1] or not declared[0]):
-            own = [term.op for term in total.operands if isinstance(term, OpResult) and term.has_one_use()]
+            own = [
+                term.op for term in total.operands if isinstance(term, OpResult) and graph.few_users(term, 1)
+            ]
             found += [producer for producer in own if len(producer.results) == 1][:1]
     return found
 

@@ -28,7 +28,7 @@ def drop_inference_dropout(op: Op, graph: Graph) -> Sequence[Value | None] | Non
     x, training = op.operands[0], graph.operand(op, 2)
     if training is not None and graph.scalar(training) != 0 and graph.scalar(graph.operand(op, 1)) != 0:
         return graph.decline("it may be in training mode")
-    if len(op.results) < 2 or not op.results[1].uses:
+    if len(op.results) < 2 or not graph.is_used(op.results[1]):
         return [x]
     if graph.version(op) < 12:
         return graph.decline("before opset 12 the mask is undefined in inference")

@@ -131,8 +131,9 @@ class Planner:
                 op = operand.op if isinstance(operand, OpResult) else None
                 if op is None or op in dead or not self.is_arithmetic(op) or not kept.isdisjoint(op.results):
                     continue
-                self.graph.single_use(operand)  # so that this is tried again when another reader goes
-                if all(use.operation in dead for result in op.results for use in result.uses):
+                if not any(
+                    self.graph.find_user(result, lambda user: user not in dead) for result in op.results
+                ):
                     dead.add(op)
                     pending.append(op)
         return dead

@@ -59,7 +59,7 @@ def forward_condition(op: Op, graph: Graph) -> Sequence[Value] | None:
     for result, *pair in zip(op.results, *(yielded_by(region.block) for region in op.regions)):
         yes, no = map(graph.fact, pair)
         is_flag = yes.dtype is condition.dtype and yes.shape == no.shape == condition.shape
-        if result.uses and is_flag and {yes.item, no.item} == {0, 1}:
+        if graph.is_used(result) and is_flag and {yes.item, no.item} == {0, 1}:
             graph.replace(result, op.operands[0] if yes.item == 1 else graph.emit("Not", op.operands[0]))
             return op.results
     return None
@@ -70,7 +70,11 @@ def drop_if_results(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     """Drops the results of an If that are unused, repeated, or one outer value in both branches."""
     blocks = [region.block for region in op.regions]
     pairs = list(zip(*map(yielded_by, blocks)))
-    needed = {pair: None for pair, result in zip(pairs, op.results) if result.uses and pair[0] is not pair[1]}
+    needed = {
+        pair: None
+        for pair, result in zip(pairs, op.results)
+        if graph.is_used(result) and pair[0] is not pair[1]
+    }
     if len(needed) == len(pairs) or not (needed or graph.dialects.is_pure(op)):
         return None
     kept: dict[tuple[Value, ...], Value] = {}

@@ -92,7 +92,7 @@ def replace_own_counter(op: Op, graph: Graph) -> Sequence[Value] | None:
     known, trips = _progressions(loop), trips_of(loop)
     for slot in (slot for slot in loop.carried if slot.argument in known):
         steps, own = known[slot.argument], graph.fact(slot.initial)
-        if slot.result.uses and isinstance(trips, int) and steps.fits(trips):
+        if graph.is_used(slot.result) and isinstance(trips, int) and steps.fits(trips):
             last = np.full(own.static_shape or (), steps.start + trips * steps.step)
             graph.replace(slot.result, graph.constant(last, own.dtype))
             changed = True
@@ -108,7 +108,7 @@ def _appended(slot: Carried, graph: Graph) -> Value | None:
     insert = graph.producer(slot.yielded, "SequenceInsert")
     if insert is None or insert.operands[0] is not slot.argument or graph.operand(insert, 2):
         return None
-    is_private = graph.single_use(slot.argument) and slot.yielded.has_one_use()
+    is_private = graph.single_use(slot.argument) and graph.few_users(slot.yielded, 1)
     return insert.operands[1] if is_private and graph.producer(slot.initial, "SequenceEmpty") else None
 
 

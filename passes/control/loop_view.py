@@ -60,6 +60,10 @@ class LoopView:
             for slot in zip(yielded[count:], op.results[count:], layout.output_axes, layout.output_directions)
         ]
 
+    def is_used(self, slot: Carried) -> bool:
+        """Whether the body reads the carried value, or something after the loop does."""
+        return self.graph.is_used(slot.argument) or self.graph.is_used(slot.result)
+
     def keeping(
         self,
         carried: Sequence[Carried],

@@ -33,7 +33,7 @@ def forward_unchanged_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
     ]:
         for argument in moved:
             del steady[argument]
-    used = [slot for slot in steady.values() if slot.argument.uses or slot.result.uses]
+    used = [slot for slot in steady.values() if loop.is_used(slot)]
     for slot in used:
         graph.replace(slot.argument, slot.initial)
         graph.replace(slot.result, slot.initial)
@@ -44,7 +44,7 @@ def forward_unchanged_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
 def forward_invariant_result(op: Op, graph: Graph) -> Sequence[Value] | None:
     """A carried value that every trip sets to one outer value ends as that, if a trip is certain."""
     loop = LoopView(op, graph)
-    slots = [slot for slot in loop.carried if slot.result.uses and not is_inside(slot.yielded, op)]
+    slots = [slot for slot in loop.carried if graph.is_used(slot.result) and not is_inside(slot.yielded, op)]
     if not slots or bounds(trips_of(loop))[0] < 1:
         return None
     for slot in slots:
@@ -59,13 +59,13 @@ def merge_twin_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
     firsts = {}
     for slot in loop.carried:
         first = firsts.setdefault((slot.initial, slot.yielded), slot)
-        if first is not slot and (slot.argument.uses or slot.result.uses):
+        if first is not slot and loop.is_used(slot):
             graph.replace(slot.argument, first.argument)
             graph.replace(slot.result, first.result)
             merged = True
     for output in loop.collected:
         first = firsts.setdefault((output.yielded, output.axis, output.backwards), output)
-        if first is not output and output.result.uses:
+        if first is not output and graph.is_used(output.result):
             graph.replace(output.result, first.result)
             merged = True
     return op.results if merged else None
@@ -75,15 +75,15 @@ def merge_twin_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
 def drop_dead_slots(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     """Drops the carried values and scan outputs that no result needs, even those that feed each other."""
     loop = LoopView(op, graph)
-    collected = [slot for slot in loop.collected if slot.result.uses]
-    needed = [slot.yielded for slot in (*loop.carried, *collected) if slot.result.uses]
+    collected = [slot for slot in loop.collected if graph.is_used(slot.result)]
+    needed = [slot.yielded for slot in (*loop.carried, *collected) if graph.is_used(slot.result)]
     if not needed:
         return None
     for inner in loop.body.ops:
         if inner is not loop.body.last_op and not graph.dialects.is_pure(inner):
             needed += [*inner.operands, *captured_values(inner)]
     live = _live_values(loop, [*needed, *([loop.goes_on] if loop.goes_on else [])])
-    carried = [slot for slot in loop.carried if slot.result.uses or slot.argument in live]
+    carried = [slot for slot in loop.carried if graph.is_used(slot.result) or slot.argument in live]
     # The first scanned input stays in any case: it sets the number of trips.
     scanned = [slot for slot in loop.scanned if slot.argument in live] or loop.scanned[:1]
     if (carried, collected, scanned) == (loop.carried, loop.collected, loop.scanned):
@@ -131,7 +131,9 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
 
 def _is_only_final(value: Value, loop: LoopView) -> bool:
     """Whether the body yields `value` only for after the loop."""
-    unread = [slot for slot in loop.carried if slot.yielded is value and not slot.argument.uses]
+    unread = [
+        slot for slot in loop.carried if slot.yielded is value and not loop.graph.is_used(slot.argument)
+    ]
     return len(unread) == yielded_by(loop.body).count(value)
 
 

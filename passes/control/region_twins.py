@@ -83,7 +83,7 @@ def merge_carried_in_step(op: Op, graph: Graph) -> Sequence[Value] | None:
     merged = False
     for slot, key in zip(loop.carried, keys):
         first = loop.carried[keys.index(key)]
-        if first is not slot and (slot.argument.uses or slot.result.uses):
+        if first is not slot and loop.is_used(slot):
             graph.replace(slot.argument, first.argument)
             graph.replace(slot.result, first.result)
             merged = True

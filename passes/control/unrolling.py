@@ -48,11 +48,11 @@ def drop_loop_of_no_trips(op: Op, graph: Graph) -> Sequence[Value | None] | None
     empties: list[Value | None] = []
     for slot in loop.collected:
         known = graph.fact(slot.result)
-        if slot.result.uses and (known.dtype is None or known.static_shape is None):
+        if graph.is_used(slot.result) and (known.dtype is None or known.static_shape is None):
             return graph.decline("the shape of an empty scan output is not known")
         empties.append(
             graph.constant(np.zeros(known.static_shape or (), known.dtype.numpy))
-            if slot.result.uses and known.dtype
+            if graph.is_used(slot.result) and known.dtype
             else None
         )
     return [*(slot.initial for slot in loop.carried), *empties]
@@ -94,7 +94,7 @@ def evaluate_constant_loop(op: Op, graph: Graph) -> Sequence[Value | None] | Non
             *state,
             fact.constant(Tensor.of(np.stack([part.array for part in parts if part], slot.axis))),
         ]
-    used = [known if result.uses else None for known, result in zip(state, op.results)]
+    used = [known if graph.is_used(result) else None for known, result in zip(state, op.results)]
     tensors = [member.value for known in used if known for member in known.members or (known,)]
     if sum(t.nbytes for t in tensors if t) > graph.fold_limit + sum(f.value.nbytes for f in read if f.value):
         return graph.decline("its results exceed the folding budget")
@@ -133,7 +133,7 @@ def unroll_short_loop(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     trips = trips_of(loop)
     if not isinstance(trips, int) or not 1 <= trips <= _MAX_UNROLLED_TRIPS:
         return None
-    collected = [slot for slot in loop.collected if slot.result.uses]
+    collected = [slot for slot in loop.collected if graph.is_used(slot.result)]
     if trips > 1:
         if is_seeded(loop.body):
             return graph.decline("copies of a seeded node would repeat its numbers")

@@ -32,12 +32,12 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
     _enter(loop, counters, batcher)
     batcher.run(inner for inner in loop.body.ops if inner is not loop.body.last_op)
     found: dict[Value, Value] = {}
-    for slot in (slot for slot in loop.carried if slot.result.uses):
+    for slot in (slot for slot in loop.carried if graph.is_used(slot.result)):
         if slot.argument in counters.offsets:
             found[slot.result] = _advanced(graph, slot.initial, batcher.batch)
         else:
             found |= collect(batcher, slot)
-    for output in (output for output in loop.collected if output.result.uses):
+    for output in (output for output in loop.collected if graph.is_used(output.result)):
         rows = _stacked(batcher, output.yielded)
         found[output.result] = moved(
             graph, _reversed(graph, rows) if output.backwards else rows, 0, output.axis

@@ -44,7 +44,9 @@ def put_time_axis_first(op: Op, graph: Graph) -> Sequence[Value | None] | None:
         for index, value in enumerate(operands)
     ]
     return [
-        graph.emit("Transpose", new, perm=[1, 0, 2] if old.index else [2, 0, 1, 3]) if old.first_use else None
+        graph.emit("Transpose", new, perm=[1, 0, 2] if old.index else [2, 0, 1, 3])
+        if graph.is_used(old)
+        else None
         for old, new in zip(op.results, graph.rebuild(op, *swapped, layout=None))
     ]
 

@@ -174,7 +174,7 @@ def _count_parts(node: Node) -> None:
 
 @step("Dropout", to=10)
 def _mask_of_bools(node: Node) -> None:
-    if len(node.outputs) > 1 and node.op.results[1].first_use:
+    if len(node.outputs) > 1 and node.graph.is_used(node.op.results[1]):
         dtype, x, emit = node.dtype, node.input(0), node.graph.emit
         node.then(lambda mask: emit("Cast", mask, to=dtype) if dtype else emit("CastLike", mask, x), 1)
 
@@ -191,14 +191,14 @@ def _statistics_per_channel(node: Node) -> None:
         ]
         node.then(lambda y: reshaped_like(y, old[0], graph))
         for index in range(1, len(node.outputs)):
-            if node.op.results[index].first_use:
+            if graph.is_used(node.op.results[index]):
                 node.then(lambda statistic: reshaped_like(statistic, old[3], graph), index)
 
 
 @step("BatchNormalization", to=14)
 def _state_training(node: Node) -> None:
     """Having more than one output meant training."""
-    if any(result.first_use for result in node.op.results[3:]):
+    if any(map(node.graph.is_used, node.op.results[3:])):
         raise UnsupportedError("its outputs saved_mean and saved_var are used, and later versions lack them")
     if not all(map(is_absent, node.op.results[1:])):
         node.set(training_mode=1)

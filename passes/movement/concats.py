@@ -55,8 +55,9 @@ def merge_concats(op: Op, graph: Graph) -> Value | None:
     """concat(concat(a, b), c) -> concat(a, b, c)"""
     parts: list[Value] = []
     for x in op.operands:
-        inner = graph.sole_producer(x, "Concat") if x.has_one_use() else None
-        if inner and len(inner.operands) >= _MAX_MERGED:  # a chain would be copied again at every link
+        inner = graph.sole_producer(x, "Concat")
+        # A long chain would be copied again at every link.
+        if inner and (len(inner.operands) >= _MAX_MERGED or not graph.few_users(x, 1)):
             inner = None
         parts += inner.operands if inner and axis_of(inner, graph) == axis_of(op, graph) else (x,)
     return graph.rebuild(op, *parts)[0] if len(parts) > len(op.operands) else None

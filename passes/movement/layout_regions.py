@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
-
-from xdsl.ir import Operation, OpResult
 
 from ...dialects.operations import OnnxOp
 from ...driver.rules import RuleSet
@@ -27,7 +24,7 @@ _REARRANGING = ("Transpose", *RESHAPES)
 _SUMMING = REDUCTIONS | {"Softmax", "LogSoftmax", "Resize", "MatMul"}
 _MAX_OPERATORS = 192
 _MAX_READERS = 8
-_MAX_WATCHED = 48
+_LARGE_REGION = 48
 _MAX_COPIED = 4096  # a shared constant of more elements is not copied
 _TYPICAL_SIZE = 32
 
@@ -48,19 +45,6 @@ def _moved(x: Fact, layout: Layout) -> int:
     return 0 if layout.keeps_order(x.dims) else _elements(x)
 
 
-def _users(x: Value) -> Iterable[Operation]:
-    return dict.fromkeys(use.operation for use in x.uses)
-
-
-def _is_read_everywhere(x: Value) -> bool:
-    """Such as a mask, which would join most of a model into one region."""
-    return next(islice(x.uses, _MAX_READERS, None), None) is not None
-
-
-def _producer(x: Value) -> Op | None:
-    return x.op if isinstance(x, OpResult) and isinstance(x.op, OnnxOp) else None
-
-
 class _Region:
     """Operators of one block that can all work in `layout`."""
 
@@ -70,7 +54,7 @@ class _Region:
         self.new: dict[Value, Value] = {}
 
     def grow(self, seeds: Sequence[object], *, forwards: bool, backwards: bool) -> None:
-        seen = set()
+        graph, seen = self.graph, set()
         pending = deque((seed, False) for seed in seeds)
         while pending and len(self.moves) < _MAX_OPERATORS:
             op, only_as_source = pending.popleft()
@@ -82,9 +66,10 @@ class _Region:
                 continue
             self.moves[op] = move
             if forwards and move.result == self.layout and not only_as_source:
-                pending += ((user, False) for result in op.results for user in _users(result))
+                pending += ((user, False) for result in op.results for user in graph.users(result))
             for x in op.operands[: move.carried]:
-                pending.append((_producer(x), not backwards or _is_read_everywhere(x)))
+                # What is read everywhere, such as a mask, would join most of a model into one region.
+                pending.append((graph.producer(x), not backwards or not graph.few_users(x, _MAX_READERS)))
 
     def _move(self, op: Op, only_as_source: bool) -> Move | None:
         graph, layout = self.graph, self.layout
@@ -106,7 +91,7 @@ class _Region:
         return isinstance(user, OnnxOp) and move is not None and x not in user.operands[move.carried :]
 
     def _is_inside(self, x: Value) -> bool:
-        op = _producer(x)
+        op = self.graph.producer(x)
         return op is not None and op in self.moves and self.moves[op].result == self.layout
 
     def entries(self) -> dict[Value, _Border]:
@@ -119,8 +104,12 @@ class _Region:
         shape = layout.shape(known.dims)
         if shape == known.dims and layout.keeps_order(shape):
             return _Border(0, 0, lambda: x)
-        op = _producer(x)
-        dies = op is not None and op not in self.moves and all(self._carries(u, x) for u in _users(x))
+        op = graph.producer(x)
+        dies = (
+            op is not None
+            and op not in self.moves
+            and not graph.find_user(x, lambda u: not self._carries(u, x))
+        )
         if graph.array(x) is not None and (dies or _elements(known) <= _MAX_COPIED):
             return _Border(0, 0, lambda: self._constant(x, layout))
         if op is not None and op.kind in _REARRANGING:
@@ -158,7 +147,7 @@ class _Region:
             back = move.result.inverse
             for x in op.results:
                 is_needed = False
-                for user in _users(x):
+                for user in graph.users(x):
                     if self._is_inside(x) and self._carries(user, x):
                         continue
                     is_near = isinstance(user, OnnxOp) and user.parent is op.parent and user.operands[0] is x
@@ -189,13 +178,6 @@ class _Region:
             return _Border(-(new.shape == shape), 0, lambda: reshaped(graph, self.new[x], shape) or x)
         return None
 
-    def watch(self) -> None:
-        """Has the rule tried again when the region changes. For a large one, that takes quadratic time."""
-        for op in self.moves if len(self.moves) <= _MAX_WATCHED else ():
-            for x in (*op.operands[: self.moves[op].carried], *op.results):
-                self.graph.producer(x)
-                self.graph.users(x)
-
     def rewrite_if_smaller(self) -> bool:
         if not self.moves:
             return False
@@ -209,7 +191,7 @@ class _Region:
         ordered = sorted(self.moves, key=graph.worklist.positions.__getitem__)
         leaving: dict[Value, list[tuple[Value, _Border]]] = {}
         for old, border in exits:
-            op = _producer(old)
+            op = graph.producer(old)
             assert op is not None
             leaving.setdefault(old if op in self.moves else op.operands[0], []).append((old, border))
         replacements: list[tuple[Value, Value]] = []
@@ -224,7 +206,7 @@ class _Region:
                 replacements += [(old, b.emit()) for x in op.results for old, b in leaving.get(x, ())]
         for old, new in replacements:
             graph.replace(old, new)
-        for op in [*(_producer(old) for old, _ in replacements), *reversed(ordered)]:
+        for op in [*(graph.producer(old) for old, _ in replacements), *reversed(ordered)]:
             if op is not None and op is not graph.current and graph.is_dead(op):
                 graph.erase(op)
         return True
@@ -262,8 +244,7 @@ def _move_neighbours(op: Op, graph: Graph, kinds: frozenset[str]) -> Sequence[Va
             region.grow(seeds, forwards=is_ahead or both_ways, backwards=not is_ahead or both_ways)
             if region.moves.keys() != tried and region.rewrite_if_smaller():
                 return op.results
-            region.watch()
-            if both_ways and len(region.moves) > _MAX_WATCHED:
+            if both_ways and len(region.moves) > _LARGE_REGION:
                 failed.update({(layout, member): graph.report.rewrites for member in region.moves})
             if not (tried := set(region.moves)):
                 break

@@ -38,9 +38,7 @@ def absorbed(affine: Affine, graph: Graph, depth: int = 0) -> Value | None:
     op = graph.sole_producer(affine.x, *ABSORBERS)
     if op is None or depth > _MAX_DEPTH:
         return None
-    if op.kind != "Split" and (
-        affine.x is not op.results[0] or any(result.uses for result in op.results[1:])
-    ):
+    if op.kind != "Split" and (affine.x is not op.results[0] or any(map(graph.is_used, op.results[1:]))):
         return None
     return ABSORBERS[op.kind](op, affine, graph, depth + 1)
 

@@ -76,7 +76,7 @@ def attach_normalization_parameter(op: Op, graph: Graph) -> Value | None:
     kinds = ("LayerNormalization", "RMSNormalization") if op.kind == "Mul" else ("LayerNormalization",)
     for result, parameter in either_way(op):
         norm = graph.sole_producer(result, *kinds)
-        if norm is None or graph.operand(norm, 2) or any(other.uses for other in norm.results[1:]):
+        if norm is None or graph.operand(norm, 2) or any(map(graph.is_used, norm.results[1:])):
             continue
         x, scale = norm.operands[:2]
         if (
