@@ -58,78 +58,84 @@ def _open_stream(path: str) -> BinaryIO:
     return open(path if descriptor is None else os.dup(descriptor), "wb")
 
 
-def _spare_name(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f"{name[:48]}.{os.urandom(4).hex()}.tmp")
+@contextmanager
+def locked_folder(path: str) -> Iterator[None]:
+    """Keeps other threads and processes that lock the folder of `path` waiting. It needs no lock file."""
+    with _folder_of(path) as folder:
+        if folder is None:
+            yield
+            return
+        import fcntl
+
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(folder, fcntl.LOCK_UN)  # closing is not enough if another thread has forked
 
 
-class Temporary:
-    """A file that is removed at the end of the block, unless it was kept."""
-
-    def __init__(self, temporary: str) -> None:
-        self.temporary = temporary
-        self._is_kept = False
-
-    def keep(self) -> None:
-        self._is_kept = True
-
-    def remove(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self.temporary)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if not self._is_kept:
-            self.remove()
+@contextmanager
+def _folder_of(path: str) -> Iterator[int | None]:
+    """None for a folder that cannot be opened: one that may not be listed, and any on Windows."""
+    try:
+        descriptor = os.open(os.path.dirname(path), os.O_RDONLY)
+    except PermissionError:
+        descriptor = None
+    try:
+        yield descriptor
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
 
 
-class StagedFile(Temporary):
-    """A new file beside `path`, with its permissions, that `commit` renames over it."""
+class StagedFile:
+    """A new file beside `path` that `commit` renames, and that is removed otherwise.
 
-    def __init__(self, path: str, *, follow_links: bool = True) -> None:
+    It has the permissions of the file `like`, or else of `path`.
+    """
+
+    def __init__(self, path: str, *, like: str | None = None) -> None:
         if not os.path.basename(path):
             raise IsADirectoryError("its path names no file")
-        self.path = os.path.realpath(path) if follow_links else path
+        self.path = os.path.realpath(path)
         if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
             raise PermissionError("it is read-only")
-        super().__init__(_spare_name(self.path))
+        folder, name = os.path.split(self.path)
+        self.temporary = os.path.join(folder, f"{name[:48]}.{os.urandom(4).hex()}.tmp")
         self.file: BinaryIO = open(self.temporary, "xb")  # noqa: SIM115
         with suppress(OSError):  # there may be no such file, or a file system without permissions
-            earlier = os.stat(self.path)
+            earlier = os.stat(like if like and os.path.isfile(like) else self.path)
             os.chmod(self.temporary, stat.S_IMODE(earlier.st_mode))
             if hasattr(os, "chown"):
                 os.chown(self.temporary, earlier.st_uid, earlier.st_gid)
 
-    def finish(self) -> None:
-        """After this, nothing can fail for lack of space."""
-        self.file.close()
+    def commit(self, target: str | None = None) -> None:
+        """Renames it to `target`, or else to `path`.
 
-    def commit(self) -> None:
-        self.finish()
-        os.replace(self.temporary, self.path)
-        self.keep()
+        Where a file is at stake, the bytes are on the disk before the rename, and the rename before what follows.
+        """
+        target = target or self.path
+        must_sync = os.path.exists(self.path) or os.path.exists(target)
+        if must_sync:
+            self.file.flush()
+            os.fsync(self.file.fileno())
+        self.file.close()
+        os.replace(self.temporary, target)
+        if must_sync:
+            with _folder_of(target) as folder, suppress(OSError):  # some file systems cannot sync a folder
+                if folder is not None:
+                    os.fsync(folder)
 
     @property
     def is_committed(self) -> bool:
         """Asks the file system, as Ctrl-C may come right after the rename."""
         return not os.path.exists(self.temporary)
 
-    def twin(self) -> Temporary:
-        """The finished file under a second name."""
-        twin = Temporary(_spare_name(self.path))
-        try:
-            os.link(self.temporary, twin.temporary)
-        except OSError:
-            import shutil
-
-            with twin:
-                shutil.copy(self.temporary, twin.temporary)
-                twin.keep()
-        return Temporary(twin.temporary)
+    def __enter__(self) -> Self:
+        return self
 
     def __exit__(self, *exception: object) -> None:
         with suppress(OSError):  # a write has failed already, and that error is on its way
             self.file.close()
-        super().__exit__(*exception)
+        with suppress(FileNotFoundError):
+            os.unlink(self.temporary)

@@ -5,13 +5,17 @@ from __future__ import annotations
 import codecs
 import os
 import re
+import stat
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ..values.errors import FormatError, InputError, placed
 from ..values.tensor import Bytes
-from .atomic import replace_file, reporting_faults
+from .atomic import locked_folder, reporting_faults
 from .mapped import map_file
+from .model_replacement import replace_model
 from .weights_in import LFS_NOTE, LFS_POINTER, WeightSource
+from .weights_users import refuse_to_replace_weights
 
 if TYPE_CHECKING:
     from xdsl.context import Context
@@ -54,7 +58,24 @@ _OTHER_FILES = {
 def read_module(path: str | os.PathLike[str], context: Context | None = None) -> ModuleOp:
     """`context` is for .mlir text that uses dialects beyond ours and xDSL's."""
     name = os.fspath(path)
-    return _read(read_file(name), name, WeightSource(os.path.dirname(name) or ".", name), context)
+    before, source = _version(name), WeightSource.beside(name)
+    try:
+        module = _read(read_file(name), name, source, context)
+        if not source.is_external or _version(name) == before:
+            return module
+    except FormatError:
+        if _version(name) == before:
+            raise
+    # A writer replaced the model meanwhile, so the weights that were found may be those of the new one.
+    with locked_folder(os.path.realpath(name)):
+        return _read(read_file(name), name, WeightSource.beside(name), context)
+
+
+def _version(path: str) -> tuple[int, int] | None:
+    """It changes when the file is replaced."""
+    with suppress(OSError, ValueError):
+        status = os.stat(path)
+        return (status.st_ino, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
 def read_bytes(data: Bytes, name: str, context: Context | None = None) -> ModuleOp:
@@ -172,6 +193,7 @@ def write_module(
     name = os.fspath(path)
     format = format or format_of_suffix(name) or "onnx"
     with placed(name), reporting_faults(name):
+        refuse_to_replace_weights(name)
         if format == "mlir":
             from .mlir import write_mlir
 
@@ -184,7 +206,7 @@ def write_module(
             from .onnx_files import print_onnx_text
 
             text = print_onnx_text(module)
-            with replace_file(name) as file:
+            with replace_model(name) as file:
                 file.write(text.encode("utf-8"))
         else:
             raise InputError(f"{format} cannot be written: the formats are onnx, onnxtxt and mlir")

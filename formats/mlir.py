@@ -10,7 +10,7 @@ from typing import IO
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.dialects.builtin import Builtin, ModuleOp, UnregisteredAttr
+from xdsl.dialects.builtin import Builtin, ModuleOp, UnitAttr, UnregisteredAttr
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.utils.exceptions import DiagnosticException, ParseError, UnregisteredConstructException
 from xdsl.utils.mlir_lexer import MLIRTokenKind
@@ -23,11 +23,12 @@ from ..dialects.verifier import verify_module
 from ..driver.collector import collector_paused
 from ..values.errors import FormatError, XonnxError, placed
 from ..values.tensor import Tensor
-from .atomic import is_stream, replace_file
+from .atomic import is_stream
 from .mlir_parser import ModelParser
 from .mlir_printer import ModelPrinter
+from .model_replacement import replace_model, replace_model_and_weights
 from .weights_in import WeightSource
-from .weights_out import WeightsFile, write_with_weights
+from .weights_out import WeightsFile
 from .wire import LARGE, MAX_MESSAGE_BYTES
 
 __all__ = ["new_context", "parse_module", "print_module"]
@@ -80,14 +81,13 @@ def parse_module(
     name: str,
     *,
     first_line: int = 1,
-    folder: str | os.PathLike[str] | None = None,
     context: Context | None = None,
 ) -> ModuleOp:
     """A verified module, empty for text without operations.
 
-    `name` and `first_line` are for diagnostics, and `folder` is where external weights are.
+    `name` and `first_line` are for diagnostics.
     """
-    return parse_with_weights(text, name, WeightSource(folder), first_line, context)
+    return parse_with_weights(text, name, WeightSource(), first_line, context)
 
 
 def parse_with_weights(
@@ -107,6 +107,8 @@ def parse_with_weights(
             raise _located(message, text, parser.pos if parser else 0, name, first_line) from None
         with placed(name):
             verify_module(module)
+    if source.is_external:
+        module.attributes[EXTERNAL_DATA] = UnitAttr()
     return module
 
 
@@ -146,15 +148,19 @@ def write_mlir(module: ModuleOp, path: str, generic: bool, external_data: bool |
     if external_data is None and not is_stream(path):
         external_data = EXTERNAL_DATA in module.attributes or _weight_bytes(module) > MAX_MESSAGE_BYTES
     if not external_data:
-        with replace_file(path) as file, io.TextIOWrapper(file, "utf-8", newline="\n") as stream:
+        with replace_model(path) as file:
+            stream = io.TextIOWrapper(file, "utf-8", newline="\n")
             _print(module, stream, generic, None)
+            stream.detach()  # flushes it, and leaves the file open to be synced
         return
     weights, stream, token = WeightsFile(), io.StringIO(), os.urandom(16).hex()
     _print(module, stream, generic, lambda t: f"{token}, {weights.place(t)}" if t.nbytes >= LARGE else None)
     if weights.pieces:
-        write_with_weights(path, weights, lambda name: stream.getvalue().replace(token, quote(name)).encode())
+        replace_model_and_weights(
+            path, weights.write, lambda name: stream.getvalue().replace(token, quote(name)).encode()
+        )
     else:
-        with replace_file(path) as file:
+        with replace_model(path) as file:
             file.write(stream.getvalue().encode())
 
 

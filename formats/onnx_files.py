@@ -11,12 +11,13 @@ from ..dialects.annotations import EXTERNAL_DATA
 from ..dialects.limits import MAX_SUBGRAPH_DEPTH, MAX_TEXT_DEPTH
 from ..values.errors import FormatError
 from . import wire
-from .atomic import is_stream, replace_file
+from .atomic import is_stream
+from .model_replacement import replace_model, replace_model_and_weights
 from .onnx_reader import read_model_from
 from .onnx_writer import write_model, write_model_to
 from .protos import pb
 from .weights_in import WeightSource
-from .weights_out import WeightsFile, WeightSink, write_pieces, write_with_weights
+from .weights_out import WeightsFile, WeightSink, write_pieces
 
 
 def read_onnx(data: memoryview, source: WeightSource) -> ModuleOp:
@@ -39,7 +40,7 @@ def write_onnx(module: ModuleOp, path: str, external_data: bool | None) -> None:
     if not (external_data and sink.tensors):
         pieces = wire.swap_tensor_data(memoryview(model.SerializeToString()), sink.payload)
         if (size := sum(map(len, pieces))) <= wire.MAX_MESSAGE_BYTES or path == "/dev/null":
-            with replace_file(path) as file:
+            with replace_model(path) as file:
                 write_pieces(file, pieces)
             return
         if external_data is False:
@@ -61,7 +62,7 @@ def _write_external(model: pb.ModelProto, sink: WeightSink, path: str) -> None:
             entry.value = location
         return model.SerializeToString()
 
-    write_with_weights(path, weights, serialise)
+    replace_model_and_weights(path, weights.write, serialise)
 
 
 def read_onnx_text(text: str, name: str, source: WeightSource) -> ModuleOp:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, BinaryIO
 
 from ..dialects.limits import MAX_EXPANDED_BYTES
@@ -11,9 +11,7 @@ from ..values.dtypes import STRING
 from ..values.errors import FormatError
 from ..values.tensor import Tensor
 from . import wire
-from .atomic import StagedFile, Temporary, is_stream
 from .mapped import release, write_bytes
-from .weights_in import Origin
 
 if TYPE_CHECKING:
     from .protos import pb
@@ -102,49 +100,5 @@ class WeightsFile:
             self._size += padding + tensor.nbytes
         return self._offsets[id(tensor)]
 
-
-def write_with_weights(path: str, weights: WeightsFile, serialise: Callable[[str], bytes]) -> None:
-    """Writes a model and its weights file. `serialise` gives the model for a name of that file.
-
-    Two files cannot be replaced at once. So where the weights file exists, the model first moves to the
-    new weights under a spare name, and then to the same weights under their own: at each moment it is whole.
-    """
-    if is_stream(path):
-        raise FormatError("a model with external data must be written to a regular file")
-    path = os.path.realpath(path)
-    final = _weights_path(path, [piece.tensor for piece in weights.pieces if isinstance(piece, Payload)])
-    with StagedFile(final, follow_links=False) as data, StagedFile(path) as model:
-        write_pieces(data.file, weights.pieces)
-        model.file.write(serialise(os.path.basename(final)))
-        data.finish()
-        model.finish()
-        if not (os.path.lexists(final) and os.path.exists(path)):
-            data.commit()
-            model.commit()
-            return
-        with data.twin() as spare, StagedFile(path) as interim:
-            interim.file.write(serialise(os.path.basename(spare.temporary)))
-            try:
-                interim.commit()
-                _settle(data, model, spare)
-            except BaseException as error:
-                if interim.is_committed:
-                    spare.keep()
-                    if isinstance(error, KeyboardInterrupt):
-                        _settle(data, model, spare)  # only renames are left
-                raise
-
-
-def _settle(data: StagedFile, model: StagedFile, spare: Temporary) -> None:
-    for staged in (data, model):
-        if not staged.is_committed:
-            staged.commit()
-    spare.remove()
-
-
-def _weights_path(path: str, tensors: Sequence[Tensor]) -> str:
-    """`path` with .data added, unless the model that was read is another one and needs that file."""
-    origins = {tensor.origin for tensor in tensors if isinstance(tensor.origin, Origin)}
-    needed = {origin.weights for origin in origins if origin.model != path}
-    candidates = (f"{path}{f'.{number}' if number else ''}.data" for number in range(len(needed) + 1))
-    return next(candidate for candidate in candidates if candidate not in needed)
+    def write(self, file: BinaryIO) -> None:
+        write_pieces(file, self.pieces)

@@ -1,7 +1,6 @@
 """Files that are no models, external data, and faults while writing."""
 
 import errno
-import itertools
 import os
 import stat
 
@@ -102,15 +101,6 @@ def test_a_large_splat_is_streamed(tmp_path):
     assert np.array_equal(first_weights(tmp_path / "m.onnx"), np.full(size, 3))
 
 
-def test_the_weights_of_the_input_are_not_overwritten(tmp_path):
-    write_module(read_model(weighted()), tmp_path / "b.onnx", external_data=True)
-    (tmp_path / "b.onnx").rename(tmp_path / "a.onnx")
-    before = (tmp_path / "b.onnx.data").stat()
-    write_module(read_module(tmp_path / "a.onnx"), tmp_path / "b.onnx")
-    assert os.path.samestat((tmp_path / "b.onnx.data").stat(), before)
-    assert first_weights(tmp_path / "b.onnx")[1] == 1
-
-
 @pytest.mark.parametrize(
     ("entries", "message"),
     [
@@ -151,32 +141,6 @@ def test_a_cache_that_links_model_and_weights_to_blobs(tmp_path):
     for name in ("m.onnx", "m.onnx.data"):
         (tmp_path / "snapshot" / name).symlink_to(tmp_path / "blobs" / name)
     assert first_weights(tmp_path / "snapshot/m.onnx")[1] == 1
-
-
-@pytest.mark.parametrize("suffix", [".onnx", ".mlir"])
-@pytest.mark.parametrize("fault", [KeyboardInterrupt, SystemExit])
-def test_the_model_is_whole_at_every_step_of_a_write(suffix, fault, tmp_path, monkeypatch):
-    path, replace, outcomes = tmp_path / f"m{suffix}", os.replace, []
-    old, new = read_model(weighted()), read_model(weighted(2048, start=5))
-    for fatal in range(4):
-        write_module(old, path, external_data=True)
-        steps = itertools.count()
-
-        def interrupted(source, target, fatal=fatal, steps=steps):
-            if next(steps) == fatal:
-                raise fault
-            replace(source, target)
-
-        with monkeypatch.context() as patch:
-            patch.setattr(os, "replace", interrupted)
-            try:
-                write_module(new, path, external_data=True)
-            except fault:
-                assert fatal < 3
-        if fatal == 0 or fault is KeyboardInterrupt:
-            assert len(list(tmp_path.iterdir())) == 2
-        outcomes.append((len(first_weights(path)), first_weights(path)[0]))
-    assert outcomes == [(1024, 0), (2048, 5), (2048, 5), (2048, 5)]
 
 
 @pytest.mark.parametrize("external", [False, True])

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ..formats.atomic import is_stream
+from ..formats.weights_users import refuse_to_replace_weights
 from ..values.errors import InputError
 
 
-def check_destinations(written: Mapping[str, str | None], kept: Mapping[str, str | None]) -> None:
-    """Each key says what its path is for. A path may be None or `-`, which is no file."""
-    taken = {role: path for role, path in kept.items() if path and path != "-"}
+def check_destinations(written: Mapping[str, str | None], kept: Mapping[str, Iterable[str | None]]) -> None:
+    """Each key says what its paths are for. A path may be None or `-`, which is no file.
+
+    Which files hold a model's weights is known once it is read, so call this again then.
+    """
+    taken = [(role, path) for role, paths in kept.items() for path in paths if path and path != "-"]
     for flag, path in written.items():
         if not path or path == "-":
             continue
@@ -21,10 +25,11 @@ def check_destinations(written: Mapping[str, str | None], kept: Mapping[str, str
             continue
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise InputError("cannot write the file: its folder does not exist", place=path)
-        for role, other in taken.items():
+        for role, other in taken:
             if is_same_file(path, other):
                 raise InputError(f"{flag} would replace {role}", "note: give it another name", place=path)
-        taken[f"the file of {flag}"] = path
+        refuse_to_replace_weights(path, flag)
+        taken.append((f"the file of {flag}", path))
 
 
 def is_same_file(first: str, second: str) -> bool:

@@ -16,6 +16,8 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialects.opsets import unknown_opsets
 from ..formats import files
 from ..formats.atomic import replace_file
+from ..formats.model_replacement import is_weights_name
+from ..formats.weights_in import WeightSource
 from ..passes.catalog import built_in_rules
 from ..passes.detection.runs import expand_and_simplify
 from ..passes.export import exportable
@@ -111,20 +113,32 @@ class Session:
             return 0
         if arguments.input == "-" and sys.stdin.isatty():
             raise InputError("no input: name a file, or pipe one in", "note: xonnx-opt --help shows how")
-        check_destinations(
-            {"--report": arguments.report, "--remarks-json": arguments.remarks_json},
-            {"the input": arguments.input, "the output": arguments.output},
-        )
+        self._check_destinations()
         with placed(self.name), blaming_loaded_files(arguments.load):
             in_chunks = arguments.split_input_file or arguments.verify_diagnostics
             status = self._run_chunks() if in_chunks else self._run_whole()
         self.observer.finish()
         return status
 
+    def _check_destinations(self) -> None:
+        arguments = self.arguments
+        kept = {"a file of --load": arguments.load, "a file of --check-inputs": arguments.check_inputs}
+        check_destinations({"-o": arguments.output}, kept)
+        by_products = {"--report": arguments.report, "--remarks-json": arguments.remarks_json}
+        kept |= {
+            "the input": ["/dev/stdin" if arguments.input == "-" else arguments.input],
+            "the output": [arguments.output],
+            "the output's weights": [
+                p for p in by_products.values() if p and is_weights_name(p, arguments.output)
+            ],
+        }
+        check_destinations(by_products, kept)
+
     def _run_whole(self) -> int:
         arguments, observer = self.arguments, self.observer
         with observer.stage("read"):
             module = self._read()
+        self._check_destinations()
         shows_table = arguments.summary or (
             observer.on_terminal and arguments.passes and arguments.output != "-"
         )
@@ -157,13 +171,11 @@ class Session:
         return files.read_module(self.arguments.input, context)
 
     def _parse(self, text: str, first_line: int) -> ModuleOp:
-        from ..formats.mlir import parse_module
+        from ..formats.mlir import parse_with_weights
 
         path = self.arguments.input
-        folder = None if path == "-" else os.path.dirname(path) or "."
-        return parse_module(
-            text, self.name, first_line=first_line, folder=folder, context=_context(self.options)
-        )
+        source = WeightSource() if path == "-" else WeightSource.beside(path)
+        return parse_with_weights(text, self.name, source, first_line, _context(self.options))
 
     def _run_chunks(self) -> int:
         from .expectations import Diagnostic, unmet
@@ -195,6 +207,7 @@ class Session:
             ):
                 say(problem)
                 failed = True
+        self._check_destinations()
         # The input is never replaced by output with gaps in it.
         if not failed or path == "-" or not is_same_file(path, arguments.output):
             self._write_text(arguments.output, f"{SEPARATOR}\n".join(outputs))

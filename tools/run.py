@@ -46,13 +46,17 @@ def _run(arguments: Namespace) -> int:
     from .destinations import check_destinations
     from .plug_ins import load_extensions
 
-    check_destinations(
-        {"-o": arguments.output}, {"the model": arguments.model, "the inputs": arguments.inputs}
-    )
+    kept = {
+        "the model": [arguments.model],
+        "the inputs": [arguments.inputs],
+        "a file of --load": arguments.load,
+    }
+    check_destinations({"-o": arguments.output}, kept)
     feed = read_arrays(arguments.inputs) if arguments.inputs else {}
     program = compile(
         arguments.model, optimize=not arguments.no_optimize, extensions=load_extensions(arguments.load)
     )
+    check_destinations({"-o": arguments.output}, kept)
     if arguments.emit:
         print(program.source, end="")
         return 0

@@ -63,18 +63,14 @@ def encode(array: Array) -> memoryview:
 
 
 class Tensor:
-    """An immutable tensor held as an array, a splat, or bytes of a file. Equality is by bits.
+    """An immutable tensor held as an array, a splat, or bytes of a file. Equality is by bits."""
 
-    `origin` is for the reader that made it, such as the place of its bytes in an external file.
-    """
-
-    __slots__ = ("_array", "_hash", "_raw", "dtype", "origin", "shape", "size")
+    __slots__ = ("_array", "_hash", "_raw", "dtype", "shape", "size")
 
     def __init__(self, dtype: DType, shape: tuple[int, ...], array: Array | None, raw: Bytes | None) -> None:
         self.dtype, self.shape, self.size = dtype, shape, math.prod(shape)
         self._array, self._raw = array, raw
         self._hash: int | None = None
-        self.origin: Any = None
 
     @staticmethod
     def of(values: Any, dtype: DType | None = None) -> Tensor:
