@@ -21,10 +21,16 @@ from .semantics import ABSENT, Meaning
 
 FOLD, MERGE = "fold", "merge_twins"
 
+Audit = Callable[[Rule, Operation, bool], None]
+"""Called after each attempt at a rewrite, with the rule, its operation, and whether it applied."""
+
 _REWRITES_PER_OPERATION = 200
 _MAX_GENERATIONS = 1000
 _CYCLE_SAMPLE = 64
 _PROGRESS_INTERVAL = 2048
+
+# The driver's own steps, as an audit sees them.
+_FOLDING, _MERGING = (Rule(name, (), lambda op, graph: None) for name in (FOLD, MERGE))
 
 
 class RuleError(XonnxError):
@@ -48,8 +54,16 @@ class Driver:
     With `strict`, an operation that must run and never can is an error. Inside a region it never is.
     """
 
-    def __init__(self, graph: Rewriter, rules: RuleSet, steps: Steps, *, strict: bool = True) -> None:
-        self.graph, self.steps, self.strict = graph, steps, strict
+    def __init__(
+        self,
+        graph: Rewriter,
+        rules: RuleSet,
+        steps: Steps,
+        *,
+        strict: bool = True,
+        audit: Audit | None = None,
+    ) -> None:
+        self.graph, self.steps, self.strict, self.audit = graph, steps, strict, audit
         self.report = graph.report
         self._rules = RuleSet(rule for rule in rules if not rule.late).by_kind()
         self._late_rules = RuleSet(rule for rule in rules if rule.late).by_kind()
@@ -165,7 +179,7 @@ class Driver:
                     with graph.before(block.first_op):
                         if self._replace_by_constant(argument, op, self.graph.fold_limit):
                             self._count(FOLD, op)
-                            self._announce()
+                            self._announce(_FOLDING, op)
 
     def _fold(self, op: Operation) -> bool:
         graph, facts = self.graph, self.graph.table.facts
@@ -188,8 +202,7 @@ class Driver:
         if not folded or not any(folded):
             self._miss(op, FOLD, f"its {needed} bytes exceed the folding budget")
             return False
-        self._count(FOLD, op)
-        return self._finish(op)
+        return self._finish(_FOLDING, op)
 
     def _bytes_freed(self, op: Operation) -> int:
         graph = self.graph
@@ -245,8 +258,7 @@ class Driver:
             for other in graph.available.before(key, op):
                 if contents_key(graph.fact(other)) == key and self._same_dialect(other, op):
                     graph.replace(result, other)
-                    self._count(MERGE, op)
-                    return self._finish(op)
+                    return self._finish(_MERGING, op)
         return False
 
     def _same_dialect(self, value: SSAValue, op: Operation) -> bool:
@@ -260,8 +272,7 @@ class Driver:
             if is_twin(found.op):
                 for old, new in zip(op.results, found.op.results, strict=True):
                     graph.replace(old, new)
-                self._count(MERGE, op)
-                return self._finish(op)
+                return self._finish(_MERGING, op)
         # A twin that was visited before this operation took its present form gives way to it.
         for later in graph.available.in_block(key, op.parent):
             assert isinstance(later, OpResult)
@@ -295,6 +306,8 @@ class Driver:
                 self._miss(op, rule.name, graph.reason)
             elif self._missed:
                 self._missed.pop((op, rule.name), None)
+            if self.audit is not None:
+                self.audit(rule, op, False)
             return False
         if op in graph.worklist.positions:
             values = (replacement,) if isinstance(replacement, SSAValue) else replacement
@@ -313,15 +326,16 @@ class Driver:
             graph.erase(op)
         else:
             graph.worklist.push(op)
-        self._announce()
+        self._announce(rule, op)
         return True
 
-    def _finish(self, op: Operation) -> bool:
+    def _finish(self, step: Rule, op: Operation) -> bool:
         """Erases `op` if nothing reads it any more, and says whether it did."""
+        self._count(step.name, op)
         dead = self.graph.is_dead(op)
         if dead:
             self.graph.erase(op)
-        self._announce()
+        self._announce(step, op)
         return dead
 
     def _miss(self, op: Operation, rule: str, reason: str) -> None:
@@ -345,6 +359,8 @@ class Driver:
             names = ", ".join(name for name, _ in Counter(self._recent).most_common())
             raise RuleError(f"rewriting does not end: a cycle among {names}", "note: --skip one of them")
 
-    def _announce(self) -> None:
+    def _announce(self, rule: Rule, op: Operation) -> None:
+        if self.audit is not None:
+            self.audit(rule, op, True)
         if self.report.on_rewrite is not None:
             self.report.on_rewrite(self._last)

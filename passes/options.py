@@ -10,6 +10,7 @@ from ..driver.report import Report
 from .extension import Extension
 
 if TYPE_CHECKING:
+    from .audit.auditor import Observer
     from .graph import Graph
 
 SHAPE_INFERENCE = "shape-inference"
@@ -40,6 +41,7 @@ class Options:
     writes_onnx: the result goes to an .onnx file, which cannot hold the detection dialect.
     require_fusion: an NMS or a loop around one that stays as it is is an error.
     pad_outputs: padding may change the model's outputs.
+    verifier: gives, for each function, what checks each of its rewrites. With one, our own rules are audited too.
     inspect: called for each function once its facts are final.
     """
 
@@ -53,5 +55,6 @@ class Options:
     require_fusion: bool = False
     pad_outputs: bool = False
     extensions: tuple[Extension, ...] = ()
+    verifier: Callable[[Graph], Observer] | None = None
     inspect: Callable[[Graph], None] | None = None
     report: Report = field(default_factory=lambda: Report(keep_remarks=False))

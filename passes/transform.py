@@ -18,7 +18,7 @@ from ..dialects.opsets import Opsets
 from ..dialects.types import fact_of
 from ..driver.bookkeeping import operations_in
 from ..driver.collector import collector_paused
-from ..driver.greedy import FOLD, MERGE, Driver, Steps
+from ..driver.greedy import FOLD, MERGE, Audit, Driver, Steps
 from ..driver.inference import FactTable
 from ..driver.regions import join_paths
 from ..driver.rules import RuleSet
@@ -93,6 +93,17 @@ class _ModuleRun:
         if any(not isinstance(op, FuncOp | EntryPointOp) for op in self.module.body.ops):
             self._rewrite(self.module, None)
 
+    def _graph(self, root: Operation, evaluation_limit: float) -> tuple[Graph, Audit | None]:
+        options = self.options
+        for_table = Dialects(self.semantics), max(self.fold_limit, _EVALUATION_SLACK), evaluation_limit
+        if not options.extensions and options.verifier is None:
+            return Graph(root, FactTable(*for_table), options.report, self.fold_limit, options), None
+        from .audit.auditor import AuditedTable, Auditor, JournalledGraph
+
+        table = AuditedTable(*for_table)
+        graph = JournalledGraph(root, table, options.report, self.fold_limit, options)
+        return graph, Auditor(graph, table)
+
     def _rewrite(
         self,
         root: Operation,
@@ -110,10 +121,10 @@ class _ModuleRun:
             max_rewrites=math.inf if options.max_rewrites is None else options.max_rewrites,
         )
         limit = math.inf if steps.fold_constants else _EVALUATION_LIMIT_WITHOUT_FOLDING
-        table = FactTable(Dialects(self.semantics), max(self.fold_limit, _EVALUATION_SLACK), limit)
-        graph = Graph(root, table, options.report, self.fold_limit, options)
+        graph, audit = self._graph(root, limit)
+        table = graph.table
         writer = TypeWriter(graph, refines=SHAPE_INFERENCE in families, annotates=options.annotate)
-        Driver(graph, self.rules, steps, strict=not is_callee).run(arguments)
+        Driver(graph, self.rules, steps, strict=not is_callee, audit=audit).run(arguments)
         if options.inspect is not None:
             options.inspect(graph)
         left = operations_in(root)

@@ -56,6 +56,7 @@ def lowering_options(options: Options, *families: str) -> Options:
         frozenset(families),
         annotate=options.annotate,
         extensions=options.extensions,
+        verifier=options.verifier,
         inspect=_upgrade_unreachable,
         report=Report(keep_remarks=False),
     )
