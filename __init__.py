@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .api.check_rule import check_rule
     from .api.compile import compile
     from .api.detection import Detections, decode_boxes, padded_nms, postprocess
     from .api.files import load, save
@@ -24,6 +25,7 @@ _HOMES = {
     "Report": ".driver.report",
     "Semantics": ".driver.semantics",
     "XonnxError": ".values.errors",
+    "check_rule": ".api.check_rule",
     "compile": ".api.compile",
     "decode_boxes": ".api.detection",
     "load": ".api.files",
@@ -41,6 +43,7 @@ __all__ = [
     "Report",
     "Semantics",
     "XonnxError",
+    "check_rule",
     "compile",
     "decode_boxes",
     "load",

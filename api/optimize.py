@@ -43,6 +43,7 @@ def optimize(
     require_fusion: bool = False,
     check: bool = False,
     check_inputs: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
+    verify_rewrites: bool = False,
     extensions: Iterable[Extension] = (),
     report: Report | None = None,
 ) -> Model:
@@ -58,6 +59,11 @@ def optimize(
         raise wrong("report", "a xonnx.Report", report)
     opset = as_count("opset", opset)
     feeds = as_tuple("check_inputs", check_inputs, Mapping, "a dictionary of arrays by name")
+    verifier = None
+    if verify_rewrites:
+        from ..verify.rewrites import RewriteVerifier
+
+        verifier = RewriteVerifier()
     options = Options(
         skip=frozenset(as_tuple("skip", skip, str, "a rule's name")),
         exact=exact,
@@ -66,6 +72,7 @@ def optimize(
         writes_onnx=not isinstance(model, ModuleOp),
         require_fusion=require_fusion,
         extensions=as_tuple("extensions", extensions, Extension, "a xonnx.Extension"),
+        verifier=verifier,
         report=report or Report(keep_remarks=False),
     )
     edits = InterfaceEdits(
@@ -96,6 +103,8 @@ def optimize(
             run_checked(module, pipeline, options, [dict(feed) for feed in feeds])
         else:
             pipeline(module, options)
+        for gap in verifier.gaps() if verifier else ():
+            warnings.warn(gap, stacklevel=2)
         if module is model:
             return model
         from ..formats.onnx_writer import write_model

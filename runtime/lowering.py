@@ -36,14 +36,23 @@ from .overrides import tuned_kernel
 _MAX_INDENT = 12
 """Python nests at most 20 loops in a function, so a deeper region gets a function of its own."""
 
+Kernel = Callable[..., Any]
 Line = tuple[str, Operation | None]
 
 
 class Lowering:
-    """After `lower`, `lines` is the source, each line with the operation that it runs."""
+    """After `lower`, `lines` is the source, each line with the operation that it runs.
 
-    def __init__(self, functions: dict[str, FuncOp], registry: Registry) -> None:
-        self.functions, self.registry = functions, registry
+    With `adapt`, what it makes of each plain kernel runs, and no tuned one.
+    """
+
+    def __init__(
+        self,
+        functions: dict[str, FuncOp],
+        registry: Registry,
+        adapt: Callable[[Kernel], Kernel] | None = None,
+    ) -> None:
+        self.functions, self.registry, self._adapt = functions, registry, adapt
         self.namespace: dict[str, Any] = {
             name: getattr(control, name) for name in ("counter", "rows", "members", "stack", "scan_batches")
         }
@@ -177,7 +186,7 @@ class Lowering:
             inputs, keywords = definition.arguments(kind, schema, op.attrs, len(op.results))
         except UnsupportedError as error:
             raise blame(op, error) from None
-        is_tuned = definition is OPERATORS.find_kernel(kind, _NEWEST)
+        is_tuned = self._adapt is None and definition is OPERATORS.find_kernel(kind, _NEWEST)
         operands = self._use(op.operands)
         if is_tuned and kind in PREPARED:
             index, prepare = PREPARED[kind]
@@ -203,9 +212,8 @@ class Lowering:
             if not name.isidentifier() or iskeyword(name) or name in self.namespace:
                 name = self._new_name("Kernel")
             self._kernel_names[key] = name
-            self.namespace[name] = (
-                tuned_kernel(kind, definition.function) if is_tuned else definition.function
-            )
+            plain = self._adapt(definition.function) if self._adapt else definition.function
+            self.namespace[name] = tuned_kernel(kind, plain) if is_tuned else plain
         return self._kernel_names[key]
 
     def _prepared(self, name: str, prepare: Callable[[Any], Any]) -> str:

@@ -247,6 +247,11 @@ def _add_model_edits(group: Any) -> None:
 def _add_checking(group: Any) -> None:
     add = group.add_argument
     add(
+        "--verify-rewrites",
+        action="store_true",
+        help="run what each rewrite removed and what it made on edge values; name the rule and a counterexample",
+    )
+    add(
         "--check",
         action="store_true",
         help="compare with the original in onnxruntime; on a difference, write nothing and name the rule",

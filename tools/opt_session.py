@@ -84,6 +84,11 @@ class Session:
         self.name = "<stdin>" if arguments.input == "-" else arguments.input
         self.format = arguments.emit or _format_of(arguments.output, arguments.input)
         self.observer = Observer(arguments, self.name)
+        self.verifier = None
+        if arguments.verify_rewrites:
+            from ..verify.rewrites import RewriteVerifier
+
+            self.verifier = RewriteVerifier()
         self.options = Options(
             skip=arguments.skip,
             exact=arguments.exact,
@@ -92,6 +97,7 @@ class Session:
             extensions=load_extensions(arguments.load),
             writes_onnx=self.format in ("onnx", "onnxtxt"),
             require_fusion=arguments.require_fusion,
+            verifier=self.verifier,
             report=self.observer.report,
         )
         self.edits = InterfaceEdits(
@@ -117,6 +123,8 @@ class Session:
         with placed(self.name), blaming_loaded_files(arguments.load):
             in_chunks = arguments.split_input_file or arguments.verify_diagnostics
             status = self._run_chunks() if in_chunks else self._run_whole()
+        if self.verifier is not None:
+            say("\n  ".join([f"{self.name}: {self.verifier.summary()}", *self.verifier.gaps()]))
         self.observer.finish()
         return status
 

@@ -65,7 +65,7 @@ def _allowance(want: Array, tolerance: float | None) -> Array:
     A sum that nearly cancels has the error of its terms, which its neighbours show. So an element may also
     be off by a share of the small elements of the array, and by the last bits of the large ones near it.
     """
-    epsilon = _epsilon(want.dtype)
+    epsilon = epsilon_of(want.dtype)
     if tolerance is None:
         tolerance = max(TOLERANCE, _LAST_BITS * epsilon)
     sizes = np.nan_to_num(np.abs(want.astype(np.float64)), nan=0.0, posinf=0.0)
@@ -77,7 +77,7 @@ def _allowance(want: Array, tolerance: float | None) -> Array:
     return tolerance * (sizes + np.minimum(small, large)) + min(tolerance, _LAST_BITS * epsilon) * large
 
 
-def _epsilon(dtype: np.dtype[Any]) -> float:
+def epsilon_of(dtype: np.dtype[Any]) -> float:
     if dtype.kind == "f" and dtype.isbuiltin != 2:
         return float(np.finfo(dtype).eps)
     import ml_dtypes

@@ -19,6 +19,10 @@ EDGE_SIZES = (0, 1, 2, 3, 5)
 
 _ANY: Limits = (-math.inf, math.inf)
 _FLOATS = (0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, math.inf, -math.inf, math.nan)
+MODERATE_FLOATS = len(_FLOATS)
+"""The edge values of a float type start with this many. The others are its largest and smallest."""
+MOST_EDGE_VALUES = MODERATE_FLOATS + 6
+
 _STRINGS = ("", "a", "A", "0", "-1.5", " a b ", "é")
 
 

@@ -1,0 +1,61 @@
+"""Tests one rule alone, on examples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ..driver.greedy import FOLD, MERGE, RuleError
+from ..driver.report import Report
+from ..driver.rules import Rule, RuleSet
+from ..passes.catalog import built_in_rules
+from ..passes.extension import Extension
+from ..passes.options import SHAPE_INFERENCE, Options
+from ..passes.transform import transform
+from ..values.errors import InputError
+from ..verify.rewrites import RewriteVerifier
+from .arguments import as_tuple, wrong
+from .files import Source, module_from
+
+
+def check_rule(
+    rule: Callable[..., Any] | Rule | str,
+    examples: Source | Iterable[Source] = (),
+    *,
+    extensions: Iterable[Extension] = (),
+) -> int:
+    """Applies `rule` to each example, with no folding and no other rule, and verifies each rewrite.
+
+    `rule` is a function under `rewrite`, a `Rule`, or the name of one. An example is a path, a ModelProto or a
+    module, and is left as it is. Returns the number of rewrites. A `XonnxError` gives a counterexample, or says
+    that the rule never applied or that a rewrite could not be run.
+    """
+    extensions = as_tuple("extensions", extensions, Extension, "a xonnx.Extension")
+    rules, verifier = _rules_meant(rule, extensions), RewriteVerifier()
+    name = rules[0].name
+    families = frozenset({SHAPE_INFERENCE, *(rule.family for rule in rules)})
+    skip = frozenset({FOLD, MERGE})
+    options = Options(families, skip, extensions=extensions, verifier=verifier, report=Report())
+    is_one = isinstance(examples, str) or not isinstance(examples, Iterable)
+    sources: list[Any] = [examples] if is_one else [*examples]  # pyright: ignore[reportGeneralTypeIssues]
+    for source in sources:
+        transform(module_from(source), options, RuleSet(rules))
+    if verifier.unverified:
+        raise RuleError(f"the rule {name} could not be verified", *verifier.gaps())
+    if not verifier.verified:
+        reasons = dict.fromkeys(f"note: {r}" for r in options.report.remarks if r.kind == "missed")
+        raise RuleError(f"the rule {name} applies to none of the {len(sources)} examples", *reasons)
+    return verifier.verified.total()
+
+
+def _rules_meant(rule: object, extensions: Iterable[Extension]) -> list[Rule]:
+    if isinstance(rule, Rule):
+        return [rule]
+    if not isinstance(rule, str):
+        if not (registered := getattr(rule, "rules", None)):
+            raise wrong("rule", "a function under `rewrite`, a Rule or a rule's name", rule)
+        return list(registered)
+    for rules in (*(extension.rules for extension in extensions), built_in_rules()):
+        if named := [each for each in rules if each.name == rule]:
+            return named
+    raise InputError(f"there is no rule named {rule!r}")
