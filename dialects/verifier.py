@@ -38,11 +38,13 @@ def verify_operation(op: OnnxOp) -> None:
 
 def verify_module(module: ModuleOp) -> None:
     """Raises `InvalidModelError` for the first operation that is malformed."""
-    _verify_tree(module, Opsets.around(module.parent_op()), set())
+    _verify_tree(module, Opsets.around(module.parent_op()), set(), {})
     check_recursion(functions_of(module))
 
 
-def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
+def _verify_tree(
+    op: Operation, opsets: Opsets, visible: set[SSAValue], functions: Mapping[str, func.FuncOp]
+) -> None:
     try:
         if op.attributes:
             verify_annotations(op.attributes, of_operation=isinstance(op, OnnxOp))
@@ -51,7 +53,9 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
             raise InvalidModelError(
                 f"input {index} is not defined before this use: it comes later, in a cycle or out of scope"
             )
-        if isinstance(op, OnnxOp):
+        if isinstance(op, CallOp) and op.callee in functions:
+            check_operation(op, opsets, functions[op.callee])
+        elif isinstance(op, OnnxOp):
             check_operation(op, opsets)
         elif not _is_function_of_module(op):
             _check_foreign(op)
@@ -70,6 +74,8 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
                 _check_foreign(function)
             except XonnxError as error:
                 raise blame(function, error) from None
+    if op.has_trait(SymbolTable, value_if_unregistered=False):
+        functions = functions_of(op) if isinstance(op, ModuleOp) else {}
     is_ordered = isinstance(op, OnnxOp | func.FuncOp | ModuleOp)
     for region in op.regions:
         defined = [value for block in region.blocks for value in _values_of(block)]
@@ -78,7 +84,7 @@ def _verify_tree(op: Operation, opsets: Opsets, visible: set[SSAValue]) -> None:
         for block in region.blocks:
             visible.update(block.args)
             for inner in block.ops:
-                _verify_tree(inner, opsets, visible)
+                _verify_tree(inner, opsets, visible, functions)
                 visible.update(inner.results)
         visible.difference_update(defined)
 
@@ -123,14 +129,17 @@ def check_recursion(functions: Mapping[str, func.FuncOp]) -> None:
         raise blame(functions[cycle[0]], InvalidModelError(message)) from None
 
 
-def check_operation(op: OnnxOp, opsets: Opsets) -> None:
-    """Raises an `InvalidModelError` that does not yet name `op`."""
+def check_operation(op: OnnxOp, opsets: Opsets, callee: func.FuncOp | None = None) -> None:
+    """Raises an `InvalidModelError` that does not yet name `op`. `callee` spares a call the search for it."""
     if op.successors:
         raise InvalidModelError("it cannot branch to a block")
     if op.next_op is None and not isinstance(op, ReturnOp | YieldOp):
         _check_last(op)
     if check := _OWN_OPERATIONS.get(op.kind):
         check(op)
+    elif isinstance(op, CallOp):
+        signature = (callee or _function_named(op, op.callee)).function_type
+        check_call(op, len(signature.inputs), len(signature.outputs))
     elif type(op) is ConstantOp and not op.properties.keys().isdisjoint(("value", "sparse_value")):
         check_signature(op, schemas.history("Constant")[-1])  # an initializer needs no opset
     elif schema := opsets.schema_of(op):
@@ -360,12 +369,6 @@ def _check_entry_point(op: OnnxOp) -> None:
     _function_named(op, reference.string_value())
 
 
-def _check_call(op: OnnxOp) -> None:
-    assert isinstance(op, CallOp)
-    signature = _function_named(op, op.callee).function_type
-    check_call(op, len(signature.inputs), len(signature.outputs))
-
-
 def check_call(op: OnnxOp, inputs: int, outputs: int) -> None:
     """A call may leave out the last inputs and outputs of its function."""
     if len(op.operands) > inputs:
@@ -381,5 +384,4 @@ _OWN_OPERATIONS = {
     "NoValue": _check_no_value,
     "Dim": _check_dim,
     "EntryPoint": _check_entry_point,
-    "Call": _check_call,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
 from .worklist import Worklist
 
@@ -17,12 +17,16 @@ class Available:
         self._root = root
         self._filed: dict[tuple[Block | None, Hashable], dict[SSAValue, None]] = {}
 
-    def file(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
+    def file(self, key: Hashable, value: SSAValue, block: Block | None) -> bool:
+        """Whether it is new there."""
         filed = self._filed.get((block, key))
         if filed is None:
             self._filed[block, key] = {value: None}
+        elif value in filed:
+            return False
         else:
             filed[value] = None
+        return True
 
     def drop(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
         filed = self._filed.get((block, key))
@@ -61,4 +65,8 @@ class Available:
     def _lives_in(self, value: SSAValue, block: Block | None) -> bool:
         if isinstance(value, OpResult):
             return value.op.parent is block and value.op in self._positions
-        return block is not None and value in block.args
+        return (
+            block is not None
+            and isinstance(value, BlockArgument)
+            and value in block.args[value.index : value.index + 1]
+        )

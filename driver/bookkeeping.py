@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.traits import IsolatedFromAbove
@@ -20,10 +21,12 @@ from .worklist import Worklist
 _MAX_SOLVES = 64
 """Solving a region again only sharpens facts that are already true, so it is safe to stop."""
 _MAX_WOKEN_AT_ONCE = 16
+_MAX_NARROW = 32  # operands and results
+_MAX_COSTLY_VISITS = 8
 
 USED = "used"
 Subject = Operation | SSAValue | tuple[str, Hashable]
-"""What a rule can watch: an operation's operands, a value's readers, or `(USED, value)`."""
+"""What a rule can watch: an operation's operands, a value's readers, `(USED, value)`, or a key of `Available`."""
 
 
 def operations_in(root: Operation) -> list[Operation]:
@@ -63,6 +66,8 @@ class Bookkeeping:
         self._solves: dict[Operation, int] = {}
         self._watchers: dict[Subject, dict[Operation, None]] = {}
         self._postponed: dict[Operation, None] = {}
+        self._costly_visits: dict[Operation, int] = {}
+        self._derived: dict[Operation, dict[Callable[..., Any], Any]] = {}
 
     def is_dead(self, op: Operation) -> bool:
         for result in op.results:
@@ -101,6 +106,8 @@ class Bookkeeping:
             self.worklist.place(inner, before)
             self.worklist.push(inner)
             self._solved.pop(inner, None)
+            self._costly_visits.pop(inner, None)
+            self._derived.pop(inner, None)
         self._touch(op.parent)
 
     def adopt_strays(self, block: Block | None) -> None:
@@ -127,6 +134,7 @@ class Bookkeeping:
         self.worklist.push(op)
         self._wake(op)
         self._solved.pop(op, None)
+        self._derived.pop(op, None)
         block = op.parent
         if block is not None and op is block.last_op and (parent := block.parent_op()) is not None:
             self._solved.pop(parent, None)
@@ -136,6 +144,8 @@ class Bookkeeping:
         """Brings the facts of `op` up to date. If it can never run, raises or marks it `doomed`."""
         table, block = self.table, op.parent
         meaning = self.dialects.meaning(op)
+        if self._derived:
+            self._derived.pop(op, None)
         try:
             operands = [table.seen_from(block, operand) for operand in op._operands]
             step = self._solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)
@@ -160,6 +170,8 @@ class Bookkeeping:
         if old is fact or old == fact:
             return
         self.table.facts[value] = fact
+        if old is not None and isinstance(value, OpResult):
+            self._wake(value.op)
         if old is not None or (self.current is not self.root and not isinstance(value, OpResult)):
             for use in value.uses:
                 self.changed(use.operation)
@@ -194,6 +206,7 @@ class Bookkeeping:
         for a, b in lessons:
             if (symbol := equalities.learn(a, b)) is not None:
                 self.table.has_lessons = True
+                self._derived.clear()
                 for value in self.available.in_block(("item", symbol.expr), block):
                     if isinstance(value, OpResult):
                         self.worklist.push(value.op)
@@ -209,12 +222,16 @@ class Bookkeeping:
                 and size not in inherited
                 and not self.available.in_block(("size", size), block)
             ):
-                self.available.file(("size", size), value, block)
+                self._offer(("size", size), value, block)
         if fact.items:
             self.available.file(contents_key(fact), value, block)
             for item in fact.items:
                 if type(item) is Expr:
-                    self.available.file(("item", item), value, block)
+                    self._offer(("item", item), value, block)
+
+    def _offer(self, key: tuple[str, Expr], value: SSAValue, block: Block | None) -> None:
+        if self.available.file(key, value, block):
+            self._wake(key)
 
     def _watch(self, subject: Subject) -> None:
         self._watchers.setdefault(subject, {})[self.current] = None
@@ -224,16 +241,29 @@ class Bookkeeping:
         if watchers is None:
             return
         # Waking all readers of a value whenever one comes or goes would take quadratic time.
-        if len(watchers) > _MAX_WOKEN_AT_ONCE and isinstance(subject, SSAValue):
+        if len(watchers) > _MAX_WOKEN_AT_ONCE and not isinstance(subject, Operation):
             self._postponed.update(watchers)
             return
         for watcher in watchers:
             self.worklist.push(watcher)
 
+    def postpone_if_costly(self, op: Operation) -> bool:
+        """Whether `op` now waits until nothing else is left, instead of being visited.
+
+        A visit takes time for each operand, result and inner operation, and each of those may ask for one.
+        """
+        if not op.regions and len(op._operands) + len(op.results) <= _MAX_NARROW:
+            return False
+        visits = self._costly_visits[op] = self._costly_visits.get(op, 0) + 1
+        if visits > _MAX_COSTLY_VISITS:
+            self._postponed[op] = None
+        return visits > _MAX_COSTLY_VISITS
+
     def wake_postponed(self) -> bool:
         """Queues the operations whose retry waited until nothing else was left. False if there are none."""
         postponed, self._postponed = self._postponed, {}
         for op in postponed:
+            self._costly_visits.pop(op, None)
             self.worklist.push(op)
         return bool(postponed)
 

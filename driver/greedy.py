@@ -69,6 +69,7 @@ class Driver:
         self._late_rules = RuleSet(rule for rule in rules if rule.late).by_kind()
         self._general_rules = self._rules.get(ANY_KIND, [])
         self._spent = 0
+        self._has_regions = False
         self._recent: deque[str] = deque(maxlen=_CYCLE_SAMPLE)
         self._missed: dict[tuple[Operation, str], str] = {}
 
@@ -90,8 +91,8 @@ class Driver:
                 if graph.is_dead(op):
                     graph.discard(op)
         self._enter_regions(graph.root)
-        while (op := worklist.pop()) is not None or self._visit_late() or graph.wake_postponed():
-            if op is None:
+        while (op := worklist.pop()) is not None or self._find_more_work():
+            if op is None or graph.postpone_if_costly(op):
                 continue
             report.visits += 1
             if report.on_progress is not None and not report.visits % _PROGRESS_INTERVAL:
@@ -101,6 +102,26 @@ class Driver:
             if op in worklist.positions:
                 name, place = graph.dialects.describe(op)
                 report.remarks.append(Remark("missed", rule, name, reason, place))
+
+    def _find_more_work(self) -> bool:
+        return self._visit_late() or self.graph.wake_postponed() or self._share_constants()
+
+    def _share_constants(self) -> bool:
+        """Moves a constant above an earlier region that holds its twin, and queues that twin to be merged."""
+        graph, moved = self.graph, False
+        if not (self._has_regions and self.steps.merge and self.report.rewrites < self.steps.max_rewrites):
+            return False
+        for op in [op for op in graph.worklist.positions if graph.dialects.meaning(op).is_constant]:
+            key, inner = (graph.dialects.owner(op), graph.table.get(op.results[0]).value), op
+            while (outer := inner.parent_op()) is not None and outer is not graph.root:
+                for twin in graph.available.in_block(key, outer.parent):
+                    if isinstance(twin, OpResult) and graph.precedes(outer, twin.op):
+                        with graph.before(outer):
+                            graph.move(twin.op)
+                        moved = True
+                    graph.worklist.push(op)
+                inner = outer
+        return moved
 
     def _visit(self, op: Operation) -> None:
         graph, steps = self.graph, self.steps
@@ -128,6 +149,7 @@ class Driver:
                 graph.worklist.defer(op)
         self._offer(op, meaning)
         if op.regions:
+            self._has_regions = True
             self._enter_regions(op)
 
     def _visit_late(self) -> bool:

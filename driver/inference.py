@@ -23,6 +23,13 @@ class Step(NamedTuple):
     error: InvalidModelError | None = None  # set if the operation can never run
 
 
+class CallBudget:
+    """The steps left for following calls within calls, which may double at every level. A module has one."""
+
+    def __init__(self, operations: int = 0) -> None:
+        self.steps = 20_000 + 20 * operations
+
+
 class FactTable:
     """Holds only facts that are true of every run. Speculation happens in `Regions`.
 
@@ -30,8 +37,14 @@ class FactTable:
     `evaluation_slack` bytes, and take at most `evaluation_limit`.
     """
 
-    def __init__(self, dialects: Dialects, evaluation_slack: int, evaluation_limit: float) -> None:
-        self.dialects = dialects
+    def __init__(
+        self,
+        dialects: Dialects,
+        evaluation_slack: int,
+        evaluation_limit: float,
+        call_budget: CallBudget | None = None,
+    ) -> None:
+        self.dialects, self.call_budget = dialects, call_budget or CallBudget()
         self.facts: dict[SSAValue, Fact] = {}
         self.symbols = Symbols()
         self.has_lessons = False

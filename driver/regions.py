@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import count
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -10,7 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..values.dim import MAX_SIZE, Atom, Dim, Expr, bounds, fresh
 from ..values.dtypes import DType
 from ..values.errors import InvalidModelError
-from ..values.fact import UNKNOWN, VARYING, Fact
+from ..values.fact import UNKNOWN, VARYING, Fact, tensor
 from ..values.lattice import join, widen
 from .inference import FactTable, Step
 from .semantics import Facts, Meaning
@@ -19,8 +19,14 @@ from .symbols import Equalities
 _COLD_DEPTH = 2
 """Loops nested deeper start from their last state, which costs a little precision and much less time."""
 
+_PATIENCE = 6
+"""After each so many rounds, the carried values that have not settled give up part of what is known of them.
+
+Where each takes its neighbour's value, a change would otherwise move on by one value a round.
+"""
+
 _MAX_CALL_DEPTH = 16
-_MAX_STEPS_IN_CALLS = 20_000
+_MAX_DEPTH_OF_A_CALL = 32  # regions and calls around it; each takes several of Python's frames
 
 
 class Regions:
@@ -38,7 +44,7 @@ class Regions:
         self._visible: set[Atom] = set()
         self._captures: dict[Operation, list[SSAValue]] = {}
         self._last_states: dict[Block, tuple[Facts, set[Dim]]] = {}
-        self._loop_depth = 0
+        self._loop_depth = self._depth = 0
         self._calls: list[Block] = []
 
     def start_in(self, block: Block | None) -> Regions:
@@ -87,6 +93,7 @@ class Regions:
         chosen: dict[Dim, Dim] = {}
         for argument, fact in zip(block.args, arguments, strict=True):
             scratch[argument] = table.symbols.settle(argument, fact, chosen)
+        self._depth += 1
         try:
             for op in block.ops:
                 meaning = table.dialects.meaning(op)
@@ -94,6 +101,7 @@ class Regions:
                 if op is block.last_op:
                     return operands
                 self.steps += 1
+                table.call_budget.steps -= len(self._calls) > 1
                 step = (
                     self.solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)
                 )
@@ -105,6 +113,7 @@ class Regions:
             return [UNKNOWN for _ in block.last_op._operands] if block.last_op else []
         finally:
             self._equalities = outer
+            self._depth -= 1
 
     def iterate(
         self,
@@ -138,7 +147,7 @@ class Regions:
                 if merged == state:
                     self._last_states[block] = state, changing
                     return yielded
-                state = merged
+                state = merged if round_ % _PATIENCE else _hastened(block, slots, state, merged, round_)
             raise AssertionError
         finally:
             self._loop_depth -= 1
@@ -180,7 +189,9 @@ class Regions:
 
     def call(self, block: Block, arguments: Facts) -> Facts | None:
         """As `run`, for a function's body, which has other callers. None for recursion or past the budget."""
-        if block in self._calls or len(self._calls) >= _MAX_CALL_DEPTH or self.steps > _MAX_STEPS_IN_CALLS:
+        if block in self._calls or len(self._calls) >= _MAX_CALL_DEPTH or self._depth > _MAX_DEPTH_OF_A_CALL:
+            return None
+        if self._calls and self.table.call_budget.steps < 0:
             return None
         scratch, solved = self.scratch, self.solved
         self.scratch, self.solved = {}, set()
@@ -204,6 +215,49 @@ class Regions:
             f"{'  ' * (self._loop_depth - 1)}{name}, round {round_}: assume {self.table.symbols.show(state)}"
             f" -> yields {self.table.symbols.show(carried)}{'; stable' if stable else ''}"
         )
+
+
+def _hastened(block: Block, slots: Sequence[SSAValue], old: Facts, new: Facts, round_: int) -> list[Fact]:
+    """`new`, blunted for each carried value that a change has reached or will reach."""
+    reached = {slot for slot, before, after in zip(slots, old, new) if before != after}
+    pending = list(reached)
+    while pending:
+        for use in pending.pop().uses:
+            reader = block.find_ancestor_op_in_block(use.operation)
+            assert reader is not None
+            # The carried values are the first that a body yields.
+            fed = slots[use.index : use.index + 1] if reader is block.last_op else reader.results
+            if fed and fed[0] not in reached:
+                reached.update(fed)
+                pending += fed
+    axes = {
+        axis
+        for before, after in zip(old, new)
+        for axis, (a, b) in enumerate(zip(before.shape or (), after.shape or ()))
+        if a != b
+    }
+    level = round_ // _PATIENCE
+    return [_blunted(fact, level, axes) if slot in reached else fact for slot, fact in zip(slots, new)]
+
+
+def _blunted(fact: Fact, level: int, axes: Container[int]) -> Fact:
+    """Level 1 forgets the contents, 2 the sizes on `axes`, 3 all sizes, 4 the rank and 5 the type."""
+    if level >= 5 or fact.kind == "unknown":
+        return UNKNOWN
+    if level == 1:
+        return fact.bare()._replace(members=None)
+    if fact.kind != "tensor":
+        element = _blunted(fact.element or tensor(fact.dtype), level, axes)
+        element = element.map_dims(lambda size: VARYING if isinstance(size, Expr) else size)
+        length = fresh(0, 1) if fact.kind == "optional" else fresh()
+        return Fact(fact.kind, fact.dtype, element=element, length=length)
+    if level == 4 or fact.shape is None:
+        return tensor(fact.dtype)
+    sizes = [
+        fresh(0, max(bounds(size)[1], MAX_SIZE)) if level == 3 or axis in axes else size
+        for axis, size in enumerate(fact.shape)
+    ]
+    return tensor(fact.dtype, sizes)
 
 
 def join_paths(first: Facts, second: Facts) -> Facts:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any, TypeVar
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
@@ -14,6 +15,8 @@ from ..values.tensor import Tensor
 from .bookkeeping import USED, Bookkeeping
 from .regions import Regions
 from .semantics import Semantics
+
+Result = TypeVar("Result")
 
 
 class Rewriter(Bookkeeping):
@@ -76,6 +79,7 @@ class Rewriter(Bookkeeping):
 
     def tensors_sized(self, size: Expr) -> Iterator[tuple[SSAValue, int]]:
         """Earlier tensors, and their axes, that have this size: the first that were seen with it."""
+        self._watch(("size", size))
         for value in self.available.before(("size", size), self.cursor):
             shape = self.fact(value).shape
             if shape is not None and size in shape:
@@ -83,9 +87,21 @@ class Rewriter(Bookkeeping):
 
     def tensors_holding(self, item: Expr) -> Iterator[SSAValue]:
         """Earlier integer tensors with `item` among their contents."""
+        self._watch(("item", item))
         for value in self.available.before(("item", item), self.cursor):
             if item in (self.fact(value).items or ()):
                 yield value
+
+    def derived(self, op: Operation, compute: Callable[[Any, Any], Result]) -> Result:
+        """`compute(op, graph)`, kept until `op` changes: for what each reader of a wide operation asks of it.
+
+        It may look only at `op` and at the facts of its operands and results.
+        """
+        known = self._derived.setdefault(op, {})
+        if compute not in known:
+            with self.before(op):
+                known[compute] = compute(op, self)
+        return known[compute]
 
     def decline(self, reason: str) -> None:
         """`return graph.decline("why")` leaves the operation, with a `missed` remark."""

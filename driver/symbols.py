@@ -112,7 +112,7 @@ class Equalities:
 
     def __init__(self, parent: Equalities | None, values: dict[Atom, Dim] | None = None) -> None:
         self.parent = parent
-        self.values = dict(values or {})
+        self.values = dict(values or {})  # a value may name older symbols that were solved later
 
     def apply(self, fact: Fact) -> Fact:
         if self.parent is not None:
@@ -122,12 +122,12 @@ class Equalities:
             for dim in fact.symbolic_dims():
                 for atom in dim.symbols:
                     if atom in values:
-                        return fact.map_dims(lambda dim: substitute(dim, values))
+                        return fact.map_dims(self._resolved)
         return fact
 
     def learn(self, a: Dim, b: Dim) -> Atom | None:
         """Solves a == b for its youngest symbol, where that is linear, and returns the symbol."""
-        gap = substitute(a - b, self.values)
+        gap = self._resolved(a - b)
         if not isinstance(gap, Expr) or gap.provisional:
             return None
         youngest = gap.symbols[-1]
@@ -137,6 +137,19 @@ class Equalities:
         solution = exact_div(youngest.expr * coefficient - gap, coefficient)
         if solution is None or complexity(solution)[0] >= youngest.serial:
             return None
-        solved = {youngest: solution}
-        self.values = {atom: substitute(dim, solved) for atom, dim in self.values.items()} | solved
+        self.values[youngest] = solution
         return youngest
+
+    def _resolved(self, dim: Dim) -> Dim:
+        """`dim` without solved symbols. As in union-find, the values on the way are shortened."""
+        values, pending = self.values, self._solved_in(dim)
+        while pending:
+            atom = pending[-1]
+            if stale := [inner for inner in self._solved_in(values[atom]) if self._solved_in(values[inner])]:
+                pending += stale
+            else:
+                values[atom] = substitute(values[pending.pop()], values)
+        return substitute(dim, values)
+
+    def _solved_in(self, dim: Dim) -> list[Atom]:
+        return [atom for atom in dim.symbols if atom in self.values] if isinstance(dim, Expr) else []

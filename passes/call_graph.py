@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, SymbolRefAttr
@@ -23,13 +23,22 @@ class CallGraph:
     def __init__(self, module: ModuleOp, functions: dict[str, func.FuncOp]) -> None:
         self.module, self.functions = module, functions
         self.pinned: set[str] = set()  # named by something other than a call of ours
+        self._entry_points = {
+            name
+            for op in module.body.ops
+            if getattr(op, "kind", "") == "EntryPoint"
+            for name in _symbols_in(op.properties.get("func"))
+        }
         self._callees: dict[str, list[str]] = {name: [] for name in functions}
+        self._calls: Counter[str] = Counter()  # by callee
         self.callers_first = list(functions.values())
+        self._has_public = not all(map(is_private, functions.values()))
         if len(functions) < 2 and not any(map(is_private, functions.values())):
             return
         for name, function in functions.items():
             called = (_callee_of(op) for op in function.walk())
             self._callees[name] = [callee for callee in called if callee in functions]
+            self._calls.update(self._callees[name])
         recursive = self._sort() if any(self._callees.values()) else set()
         convertible = {name for name in functions if name not in recursive and self._is_onnx(name)}
         for top in module.body.ops:
@@ -81,10 +90,7 @@ class CallGraph:
     def is_pinned(self, function: func.FuncOp) -> bool:
         """Whether an operation of another dialect relies on the function's type."""
         name = function.sym_name.data
-        return name in self.pinned and not any(
-            getattr(op, "kind", "") == "EntryPoint" and name in _symbols_in(op.properties.get("func"))
-            for op in self.module.body.ops
-        )
+        return name in self.pinned and name not in self._entry_points
 
     def has_known_callers(self, function: func.FuncOp) -> bool:
         name = function.sym_name.data
@@ -93,29 +99,27 @@ class CallGraph:
     def is_unused(self, function: func.FuncOp) -> bool:
         """Call it once its callers have been rewritten. A module of private functions alone keeps them."""
         name = function.sym_name.data
-        if (
-            not self.has_known_callers(function)
-            or name == MAIN
-            or all(map(is_private, self.functions.values()))
-        ):
+        if not self.has_known_callers(function) or name == MAIN or not self._has_public:
             return False
         if NAME not in function.attributes and not self._is_onnx(name):
             return False  # of another dialect
         return not self.is_called(function)
 
     def is_called(self, function: func.FuncOp) -> bool:
-        name = function.sym_name.data
-        return any(isinstance(op, CallOp) and op.callee == name for op in self._remaining_calls())
+        return self._calls[function.sym_name.data] > 0
 
-    def _remaining_calls(self) -> Iterator[Operation]:
-        for name, function in self.functions.items():
-            if self._callees[name]:
-                calls = [op for op in function.walk() if isinstance(op, CallOp)]
-                self._callees[name] = [op.callee for op in calls]
-                yield from calls
+    def recount(self, function: func.FuncOp) -> None:
+        """Call it after `function` was rewritten, which may have removed calls and brought in others."""
+        name = function.sym_name.data
+        if self._callees[name]:
+            self._calls.subtract(self._callees[name])
+            self._callees[name] = [op.callee for op in function.walk() if isinstance(op, CallOp)]
+            self._calls.update(self._callees[name])
 
     def remove(self, function: func.FuncOp) -> None:
-        del self.functions[function.sym_name.data]
+        name = function.sym_name.data
+        self._calls.subtract(self._callees.pop(name))
+        del self.functions[name]
         Rewriter.erase_op(function)
 
 

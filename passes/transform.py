@@ -19,7 +19,7 @@ from ..dialects.types import fact_of
 from ..driver.bookkeeping import operations_in
 from ..driver.collector import collector_paused
 from ..driver.greedy import FOLD, MERGE, Audit, Driver, Steps
-from ..driver.inference import FactTable
+from ..driver.inference import CallBudget, FactTable
 from ..driver.regions import join_paths
 from ..driver.rules import RuleSet
 from ..driver.semantics import ABSENT, Dialects
@@ -69,6 +69,7 @@ class _ModuleRun:
             *(make() for extension in options.extensions for make in extension.semantics),
         ]
         self.fold_limit = _default_fold_limit(module) if options.fold_limit is None else options.fold_limit
+        self.call_budget = CallBudget(sum(1 for _ in module.walk()) if len(self.functions) > 2 else 0)
         self.call_sites: dict[str, list[Sequence[Fact]]] = {}
 
     def run(self) -> None:
@@ -79,7 +80,8 @@ class _ModuleRun:
             remover = MARKED_FUNCTIONS if is_marked else INLINING
             if remover in self.options.families and calls.is_unused(function):
                 calls.remove(function)
-            elif is_marked and remover in self.options.families and not calls.is_called(function):
+                continue
+            if is_marked and remover in self.options.families and not calls.is_called(function):
                 from .detection.marked_calls import calling_itself
 
                 with calling_itself(function):
@@ -90,12 +92,18 @@ class _ModuleRun:
                 self._rewrite(
                     function, arguments, is_callee=bool(sites), keeps_signature=calls.is_pinned(function)
                 )
+            calls.recount(function)
         if any(not isinstance(op, FuncOp | EntryPointOp) for op in self.module.body.ops):
             self._rewrite(self.module, None)
 
     def _graph(self, root: Operation, evaluation_limit: float) -> tuple[Graph, Audit | None]:
         options = self.options
-        for_table = Dialects(self.semantics), max(self.fold_limit, _EVALUATION_SLACK), evaluation_limit
+        for_table = (
+            Dialects(self.semantics),
+            max(self.fold_limit, _EVALUATION_SLACK),
+            evaluation_limit,
+            self.call_budget,
+        )
         if not options.extensions and options.verifier is None:
             return Graph(root, FactTable(*for_table), options.report, self.fold_limit, options), None
         from .audit.auditor import AuditedTable, Auditor, JournalledGraph

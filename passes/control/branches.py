@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.ir import Block, Operation, OpResult
+from xdsl.ir import Operation, OpResult
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import F32, F64, I32, I64
 from ..analysis.region_facts import truth
 from ..graph import Graph, Op, Value
-from .region_edits import is_inside, rebuilt, yielded_by
+from .region_edits import rebuilt, yielded_by
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -55,14 +55,14 @@ def assume_condition_in_branches(op: Op, graph: Graph) -> Sequence[Value] | None
 @rewrite("If")
 def forward_condition(op: Op, graph: Graph) -> Sequence[Value] | None:
     """if(c, true, false) -> c, and if(c, false, true) -> not c"""
-    condition = graph.fact(op.operands[0])
+    condition, changed = graph.fact(op.operands[0]), False
     for result, *pair in zip(op.results, *(yielded_by(region.block) for region in op.regions)):
         yes, no = map(graph.fact, pair)
         is_flag = yes.dtype is condition.dtype and yes.shape == no.shape == condition.shape
         if graph.is_used(result) and is_flag and {yes.item, no.item} == {0, 1}:
             graph.replace(result, op.operands[0] if yes.item == 1 else graph.emit("Not", op.operands[0]))
-            return op.results
-    return None
+            changed = True
+    return op.results if changed else None
 
 
 @rewrite("If")
@@ -79,7 +79,8 @@ def drop_if_results(op: Op, graph: Graph) -> Sequence[Value | None] | None:
         return None
     kept: dict[tuple[Value, ...], Value] = {}
     if needed:
-        olds = [op.results[pairs.index(pair)] for pair in needed]
+        firsts = dict(zip(reversed(pairs), reversed(op.results)))
+        olds = [firsts[pair] for pair in needed]
         for block, values in zip(blocks, zip(*needed)):
             assert block.last_op is not None
             graph.set_operands(block.last_op, values)
@@ -106,9 +107,11 @@ def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
 def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Computes before an If what both of its branches compute. One of them would have, so nothing new can fail."""
     yes, no = (region.block for region in op.regions)
+    candidates = {key: inner for inner in yes.ops if (key := _work_done_by(inner, graph))}
     hoisted = False
-    while pairs := _twins(op, graph, yes, no):
-        for first, second in pairs:
+    # A twin reads only what stands outside, or what was hoisted earlier in this same walk.
+    for second in list(no.ops):
+        if second.parent is no and (first := candidates.pop(_work_done_by(second, graph), None)):
             for operand in first.operands:
                 if isinstance(operand, OpResult) and operand.op.parent is yes:
                     graph.move(operand.op)
@@ -116,24 +119,18 @@ def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
             for old, new in zip(second.results, first.results):
                 graph.replace(old, new)
             graph.erase(second)
-        hoisted = True
+            hoisted = True
     return op.results if hoisted else None
 
 
-def _twins(op: Op, graph: Graph, yes: Block, no: Block) -> list[tuple[Operation, Operation]]:
-    def key(inner: Operation) -> tuple[object, ...] | None:
-        meaning = graph.dialects.meaning(inner)
-        if meaning.identity is None or not inner.operands or inner in graph.doomed:
-            return None
-        parts: list[object] = [meaning.identity]
-        for operand in inner.operands:
-            if not is_inside(operand, op):
-                parts.append(operand)
-            elif source := graph.producer(operand, "Constant", "NoValue"):
-                parts.append((source.kind, graph.fact(operand).value or source.kind == "NoValue" or operand))
-            else:
-                return None
-        return tuple(parts)
-
-    ours = {found: inner for inner in yes.ops if (found := key(inner))}
-    return [(ours.pop(found), inner) for inner in no.ops if (found := key(inner)) in ours]
+def _work_done_by(op: Operation, graph: Graph) -> tuple[object, ...]:
+    """Equal for two operations that compute the same. Empty for one that must stay where it is."""
+    identity = graph.dialects.meaning(op).identity
+    if identity is None or not op.operands or op in graph.doomed:
+        return ()
+    parts: list[object] = [identity]
+    for operand in op.operands:
+        source = graph.producer(operand, "Constant", "NoValue")
+        contents = source and (source.kind == "NoValue" or graph.fact(operand).value)
+        parts.append(contents or operand)
+    return tuple(parts)

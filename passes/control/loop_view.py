@@ -90,8 +90,9 @@ class LoopView:
         for inner in reversed(list(body.ops)):
             if graph.is_dead(inner):
                 graph.erase(inner)
-        for slot in (*self.carried, *self.scanned):
-            if slot not in carried and slot not in scanned:
+        kept = {slot.argument for slot in (*carried, *scanned)}
+        for slot in reversed((*self.carried, *self.scanned)):
+            if slot.argument not in kept:
                 body.erase_arg(slot.argument)
         operands = [*op.operands[: 2 * len(header)], *(slot[0] for slot in (*carried, *scanned))]
         properties = dict(op.properties)

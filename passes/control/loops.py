@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 
 from xdsl.ir import Operation, OpResult
@@ -25,14 +26,20 @@ def forward_unchanged_carried(op: Op, graph: Graph) -> Sequence[Value] | None:
     loop = LoopView(op, graph)
     # Assume that all stay, then strike out those that receive something else, as values may rotate.
     steady: dict[Value, Carried] = {slot.argument: slot for slot in loop.carried}
-    while moved := [
-        argument
-        for argument, slot in steady.items()
-        if slot.yielded is not slot.initial
-        and (slot.yielded not in steady or steady[slot.yielded].initial is not slot.initial)
-    ]:
-        for argument in moved:
-            del steady[argument]
+    receivers: dict[Value, list[Carried]] = {}
+    for slot in loop.carried:
+        if slot.yielded is not slot.initial:
+            receivers.setdefault(slot.yielded, []).append(slot)
+    moved = [
+        slot
+        for source, slots in receivers.items()
+        for slot in slots
+        if source not in steady or steady[source].initial is not slot.initial
+    ]
+    while moved:
+        argument = moved.pop().argument
+        steady.pop(argument, None)
+        moved += receivers.pop(argument, ())
     used = [slot for slot in steady.values() if loop.is_used(slot)]
     for slot in used:
         graph.replace(slot.argument, slot.initial)
@@ -111,11 +118,11 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Computes before a loop what is the same on every trip, if a trip is certain or the work cannot fail."""
     loop = LoopView(op, graph)
     runs = bounds(trips_of(loop))[0] >= 1
-    hoisted = False
+    yielded, hoisted = _needed_in_the_body(loop, runs=runs), False
     for inner in list(loop.body.ops):
         if inner.parent is not loop.body or not _is_invariant(inner, op, graph):
             continue
-        if any(graph.is_returned(x) and not (runs and _is_only_final(x, loop)) for x in inner.results):
+        if any(x in yielded or (not runs and graph.is_returned(x)) for x in inner.results):
             continue  # the body would need an Identity in its place
         if not runs and not cannot_fail(inner, graph):
             graph.decline(f"{graph.dialects.describe(inner)[0]} could fail, and the loop may not run")
@@ -129,12 +136,11 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     return op.results if hoisted else None
 
 
-def _is_only_final(value: Value, loop: LoopView) -> bool:
-    """Whether the body yields `value` only for after the loop."""
-    unread = [
-        slot for slot in loop.carried if slot.yielded is value and not loop.graph.is_used(slot.argument)
-    ]
-    return len(unread) == yielded_by(loop.body).count(value)
+def _needed_in_the_body(loop: LoopView, *, runs: bool) -> set[Value]:
+    """The yielded values, less those that a loop which surely runs yields only for after its last trip."""
+    counts = Counter(yielded_by(loop.body))
+    counts.subtract(slot.yielded for slot in loop.carried if runs and not loop.graph.is_used(slot.argument))
+    return set(+counts)
 
 
 def _is_invariant(inner: Operation, loop: Op, graph: Graph) -> bool:

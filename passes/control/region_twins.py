@@ -8,7 +8,7 @@ from xdsl.ir import Block
 
 from ...driver.rules import RuleSet
 from ..graph import Graph, Op, Value
-from .loop_view import LoopView
+from .loop_view import Carried, LoopView
 from .region_edits import yielded_by
 
 RULES = RuleSet()
@@ -16,6 +16,7 @@ rewrite = RULES.rewrite
 
 _MAX_COMPARED = 8
 _MAX_READERS = 64
+_MAX_SPLITS = 16
 
 
 class _Numbering:
@@ -71,20 +72,30 @@ def merge_twin_regions(op: Op, graph: Graph) -> Sequence[Value] | None:
 def merge_carried_in_step(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Two carried values that start equal, and stay equal if they were, are one."""
     loop = LoopView(op, graph)
-    keys: list[Hashable] = [slot.initial for slot in loop.carried]
-    count = 0
+    firsts = _firsts(loop, [slot.initial for slot in loop.carried])
     # Assume that all which start equal stay so, then split the classes that are updated differently.
-    while count < (count := len(set(keys))) < len(keys):
+    for _ in range(_MAX_SPLITS):
+        if firsts == loop.carried:
+            return None
         numbering = _Numbering(graph)
         numbering.yielded(
-            loop.body, {s.argument: ("class", keys.index(k)) for s, k in zip(loop.carried, keys)}
+            loop.body, {slot.argument: first.argument for slot, first in zip(loop.carried, firsts)}
         )
-        keys = [(keys.index(key), numbering.of(slot.yielded)) for slot, key in zip(loop.carried, keys)]
+        keys = [(first.argument, numbering.of(slot.yielded)) for slot, first in zip(loop.carried, firsts)]
+        if firsts == (firsts := _firsts(loop, keys)):
+            break
+    else:
+        return graph.decline(f"its carried values still part after {_MAX_SPLITS} trips")
     merged = False
-    for slot, key in zip(loop.carried, keys):
-        first = loop.carried[keys.index(key)]
+    for slot, first in zip(loop.carried, firsts):
         if first is not slot and loop.is_used(slot):
             graph.replace(slot.argument, first.argument)
             graph.replace(slot.result, first.result)
             merged = True
     return op.results if merged else None
+
+
+def _firsts(loop: LoopView, keys: Sequence[Hashable]) -> list[Carried]:
+    """For each carried value, the first that has its key."""
+    by_key: dict[Hashable, Carried] = {}
+    return [by_key.setdefault(key, slot) for key, slot in zip(keys, loop.carried)]

@@ -13,9 +13,9 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 
-def members_of(value: Value, graph: Graph) -> list[Value] | None:
+def members_of(value: Value, graph: Graph) -> Sequence[Value] | None:
     source = graph.producer(value, "SequenceEmpty", "SequenceConstruct")
-    return source and list(source.operands)
+    return source and source.operands
 
 
 def _sequence(members: Sequence[Value], like: Value, graph: Graph) -> Value | None:
@@ -56,7 +56,7 @@ def erase_from_known_sequence(op: Op, graph: Graph) -> Value | None:
     return (
         None
         if members is None or at is None
-        else _sequence(members[:at] + members[at + 1 :], op.results[0], graph)
+        else _sequence([*members[:at], *members[at + 1 :]], op.results[0], graph)
     )
 
 
@@ -150,13 +150,13 @@ def read_appended_member(op: Op, graph: Graph) -> Value | None:
 def map_known_sequence(op: Op, graph: Graph) -> Sequence[Value] | None:
     """map(f, [a, b]) -> [f(a), f(b)], for up to two members"""
     columns = [members_of(v, graph) if graph.fact(v).kind == "sequence" else v for v in op.operands]
-    lengths = {len(column) for column in columns if isinstance(column, list)}
+    lengths = {len(column) for column in columns if isinstance(column, Sequence)}
     if None in columns or lengths not in ({1}, {2}) or is_seeded(op.regions[0].block):
         return None
     rows = [
         graph.inline(
             op.regions[0].block,
-            [c[index] if isinstance(c, list) else c for c in columns if c is not None],
+            [c[index] if isinstance(c, Sequence) else c for c in columns if c is not None],
             copy=True,
         )
         for index in range(lengths.pop())

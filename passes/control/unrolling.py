@@ -137,7 +137,7 @@ def unroll_short_loop(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     if trips > 1:
         if is_seeded(loop.body):
             return graph.decline("copies of a seeded node would repeat its numbers")
-        per_trip = _nodes_per_trip(loop) + len(loop.scanned) + len(collected)
+        per_trip = _nodes_per_trip(loop, trips) + len(loop.scanned) + len(collected)
         if trips * per_trip + len(collected) > node_count(graph, loop.body) + 1:
             return graph.decline(f"{trips} copies of its body would be larger")
     if loop.going is not None and graph.fact(loop.going).value is None:
@@ -166,7 +166,11 @@ def unroll_short_loop(op: Op, graph: Graph) -> Sequence[Value | None] | None:
         rows.append(yielded[len(state) :])
     stacked: list[Value | None] = []
     for index, slot in enumerate(loop.collected):
-        parts = [graph.emit("Unsqueeze", row[index], axes=[slot.axis]) for row in rows if slot in collected]
+        parts = [
+            graph.emit("Unsqueeze", row[index], axes=[slot.axis])
+            for row in rows
+            if graph.is_used(slot.result)
+        ]
         parts = parts[:: -1 if slot.backwards else 1]
         stacked.append(
             graph.emit("Concat", *parts, axis=slot.axis) if len(parts) > 1 else next(iter(parts), None)
@@ -174,13 +178,14 @@ def unroll_short_loop(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     return [*state, *stacked]
 
 
-def _nodes_per_trip(loop: LoopView) -> int:
+def _nodes_per_trip(loop: LoopView, trips: int) -> int:
     """The nodes of the body that would not fold once the counter and constant carried values are known."""
     graph = loop.graph
     assumed = {
         slot.argument: slot.yielded for slot in loop.carried if graph.fact(slot.initial).value is not None
     }
-    while True:
+    left = 0
+    for _ in range(trips):
         known: set[Value | None] = {loop.counter, *assumed}
         left = 0
         for op in loop.body.ops:
@@ -193,5 +198,6 @@ def _nodes_per_trip(loop: LoopView) -> int:
                 left += 1 + sum(node_count(graph, block) for region in op.regions for block in region.blocks)
         kept = {argument: update for argument, update in assumed.items() if update in known}
         if len(kept) == len(assumed):
-            return left
+            break
         assumed = kept
+    return left

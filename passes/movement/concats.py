@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import cast
 
 from ...driver.rules import RuleSet
 from ...ops.checks import replaced
@@ -11,7 +13,17 @@ from ...values import dim
 from ...values.dim import Dim
 from ...values.fact import all_ints
 from ..graph import Graph, Op, Value
-from .cuts import MAX_INDICES, Cut, bounds_of, cut_of, is_quick_to_gather, sliced, taken, windows_of
+from .cuts import (
+    MAX_INDICES,
+    Cut,
+    bounds_of,
+    cut_of,
+    is_quick_to_gather,
+    sliced,
+    static_edges,
+    taken,
+    windows_of,
+)
 from .shaping import RESHAPES, reshaped
 
 RULES = RuleSet()
@@ -66,14 +78,19 @@ def merge_concats(op: Op, graph: Graph) -> Value | None:
 @rewrite("Concat")
 def undo_split(op: Op, graph: Graph) -> Value | None:
     """concat(split(x)) -> x, also among other operands"""
-    operands = tuple(op.operands)
-    for start, x in enumerate(operands):
-        split = graph.producer(x, "Split")
-        if split is None or operands[start : (end := start + len(split.results))] != tuple(split.results):
-            continue
-        if (axis := axis_of(op, graph)) == axis_of(split, graph):
-            return joined(graph, (*operands[:start], split.operands[0], *operands[end:]), axis)
-    return None
+    operands, start = tuple(op.operands), 0
+    parts: list[Value] = []
+    while start < len(operands):
+        split = graph.producer(operands[start], "Split")
+        is_first = split is not None and split.results[0] is operands[start]
+        is_whole = split and is_first and operands[start : start + len(split.results)] == tuple(split.results)
+        if split and is_whole and axis_of(op, graph) == axis_of(split, graph):
+            parts.append(split.operands[0])
+            start += len(split.results)
+        else:
+            parts.append(operands[start])
+            start += 1
+    return joined(graph, parts, axis_of(op, graph)) if tuple(parts) != operands else None
 
 
 @rewrite("Concat")
@@ -88,9 +105,10 @@ def join_cuts(op: Op, graph: Graph) -> Value | None:
         if cut is None or cut.axis != axis or len(cut.indices) > MAX_INDICES:
             groups.append(([x], None))
         elif last is not None and last.source is cut.source:
-            groups[-1] = [*groups[-1][0], x], cut._replace(indices=[*last.indices, *cut.indices])
+            groups[-1][0].append(x)
+            cast("list[int]", last.indices).extend(cut.indices)
         else:
-            groups.append(([x], cut))
+            groups.append(([x], cut._replace(indices=list(cut.indices))))
     parts: list[Value] = []
     for members, cut in groups:
         is_worth = cut is not None and len(members) > 1 and (len(groups) == 1 or _all_die(members, graph))
@@ -105,8 +123,19 @@ def _all_die(values: Sequence[Value], graph: Graph) -> bool:
     return all(graph.sole_producer(value, "Slice", "Gather") for value in values)
 
 
-def _edges(concat: Op, axis: int, graph: Graph) -> list[Dim]:
-    return list(accumulate((graph.fact(x).dims[axis] for x in concat.operands), initial=0))
+def _sizes(concat: Op, graph: Graph) -> list[Dim]:
+    axis = axis_of(concat, graph)
+    return [graph.fact(x).dims[axis] for x in concat.operands]
+
+
+def _edges(concat: Op, graph: Graph) -> list[Dim]:
+    return list(accumulate(_sizes(concat, graph), initial=0))
+
+
+def _static_edges(concat: Op, graph: Graph) -> tuple[list[int], list[int]]:
+    """The edges as far as they are constant: counted from the front, and from the back."""
+    sizes = _sizes(concat, graph)
+    return static_edges(sizes), static_edges(reversed(sizes))
 
 
 @rewrite("Slice")
@@ -121,11 +150,18 @@ def slice_concat_operands(op: Op, graph: Graph) -> Value | None:
         return None
     parts: list[Value] = []
     cost = 0
-    edges = _edges(concat, axis, graph)
-    for x, low, high in zip(concat.operands, edges, edges[1:]):
+    edges = graph.derived(concat, _edges)
+    # The edges ascend, so the operands that surely end before the window need no look.
+    skipped = bisect_right(edges, False, 1, key=lambda edge: not dim.at_most(edge, start)) - 1
+    for index in range(skipped, len(concat.operands)):
+        x, low, high = concat.operands[index], edges[index], edges[index + 1]
+        if dim.at_most(end, low):
+            break
+        if len(parts) > 1 and not graph.single_use(op.operands[0]):
+            return None
         if dim.at_most(start, low) and dim.at_most(high, end):
             parts.append(x)
-        elif not dim.at_most(high, start) and not dim.at_most(end, low):
+        elif not dim.at_most(high, start):
             within = all_ints((dim.maximum(start - low, 0), dim.minimum(end, high) - low))
             if within is None:
                 return None
@@ -145,22 +181,27 @@ def gather_concat_operand(op: Op, graph: Graph) -> Value | None:
     axis = axis_of(op, graph)
     if axis != axis_of(concat, graph) or graph.fact(op.operands[0]).items is not None:
         return None
-    edges, (first, last) = _edges(concat, axis, graph), indices.value_range
-    for x, low, high in zip(concat.operands, edges, edges[1:]):
-        # Indices from the end stay so.
-        low, high, shift = (
-            (low, high, low) if first >= 0 else (low - edges[-1], high - edges[-1], high - edges[-1])
-        )
-        if isinstance(shift, int) and dim.at_most(low, int(first)) and dim.less(int(last), high):
-            return _if_same_shape(graph.rebuild(op, x, indices.value.array - shift)[0], op, graph)
-    return None
+    first, last = map(int, indices.value_range)
+    from_back = first < 0  # such indices stay so
+    edges = graph.derived(concat, _static_edges)[from_back]
+    nearest, farthest = (~last, ~first) if from_back else (first, last)
+    passed = bisect_right(edges, nearest) - 1
+    if not 0 <= passed < len(concat.operands):
+        return None
+    x = concat.operands[~passed if from_back else passed]
+    if not dim.less(farthest - edges[passed], graph.fact(x).dims[axis]):
+        return None
+    shift = -edges[passed] if from_back else edges[passed]
+    return _if_same_shape(graph.rebuild(op, x, indices.value.array - shift)[0], op, graph)
 
 
 @rewrite("Split")
 def undo_concat(op: Op, graph: Graph) -> Sequence[Value] | None:
     """split(concat(a, b)) -> a, b"""
     concat = graph.producer(op.operands[0], "Concat")
-    if concat is None or axis_of(concat, graph) != axis_of(op, graph):
+    if concat is None or len(concat.operands) != len(op.results):
+        return None
+    if axis_of(concat, graph) != axis_of(op, graph):
         return None
     parts, wanted = ([graph.fact(x).dims for x in values] for values in (concat.operands, op.results))
     return list(concat.operands) if parts == wanted else None

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, takewhile
 from typing import NamedTuple, TypeAlias
 
 from xdsl.ir import OpResult
 
 from ...ops.slicing import Window, slice_windows
 from ...values import dim
+from ...values.dim import Dim
 from ...values.fact import Fact, all_ints
 from ..graph import Graph, Op, Value
 
@@ -64,14 +66,24 @@ def cut_of(value: Value, graph: Graph) -> Cut | None:
     elif op.kind == "Split":
         assert isinstance(value, OpResult)
         axis = graph.attr(op, "axis") % len(shape)
-        if sizes := all_ints(graph.fact(part).dims[axis] for part in op.results[: value.index + 1]):
-            indices = range(sum(sizes[:-1]), sum(sizes))
+        edges = graph.derived(op, _split_edges)[value.index : value.index + 2]
+        indices = range(*edges) if len(edges) == 2 else None
     else:
         axis, given = graph.attr(op, "axis") % len(shape), graph.fact(op.operands[1])
         size = shape[axis]
         if given.value is not None and given.rank == 1 and given.value.size <= MAX_INDICES and size != 0:
             indices = [index % size for index in given.ints or ()] if isinstance(size, int) else None
     return Cut(op.operands[0], axis, indices) if indices and isinstance(shape[axis], int) else None
+
+
+def static_edges(sizes: Iterable[Dim]) -> list[int]:
+    """Where parts of these sizes start and end, as far as that is constant."""
+    return list(accumulate(all_ints(takewhile(lambda size: isinstance(size, int), sizes)) or (), initial=0))
+
+
+def _split_edges(split: Op, graph: Graph) -> list[int]:
+    axis = graph.attr(split, "axis")
+    return static_edges(graph.fact(part).dims[axis] for part in split.results)
 
 
 def bounds_of(indices: range) -> Bounds:

@@ -38,7 +38,9 @@ def _replace(readers: Sequence[Op], parts: Sequence[Value], graph: Graph) -> Non
 def apply_before_split(op: Op, graph: Graph) -> Sequence[Value] | None:
     """f(a), f(b) for a, b = split(x) -> split(f(x)), for one elementwise f with scalar constants"""
     readers = _sole_readers(op, graph)
-    if readers is None or not (readers[0].kind in UNARY or broadcasts(readers[0], graph)):
+    if readers is None or len(set(readers)) < len(readers):
+        return None
+    if not (readers[0].kind in UNARY or broadcasts(readers[0], graph)):
         return None
     first = readers[0]
     forms = {
@@ -61,7 +63,9 @@ def apply_before_split(op: Op, graph: Graph) -> Sequence[Value] | None:
 def reshape_before_split(op: Op, graph: Graph) -> Sequence[Value] | None:
     """reshape(a), reshape(b) for a, b = split(x) -> split(reshape(x))"""
     readers = _sole_readers(op, graph)
-    if readers is None or any(r.kind not in RESHAPES or r.operands[0] not in op.results for r in readers):
+    if readers is None or any(
+        r.kind not in RESHAPES or r.operands[0] is not part for r, part in zip(readers, op.results)
+    ):
         return None
     x, shapes = op.operands[0], [graph.fact(reader.results[0]).dims for reader in readers]
     if any(dim.product(shape) != graph.fact(part).size for shape, part in zip(shapes, op.results)):
