@@ -72,7 +72,11 @@ def read_onnx_text(text: str, name: str, source: WeightSource) -> ModuleOp:
     _check_depth(text, name)
     try:
         proto = onnx.parser.parse_model(text)
-    except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError, DecodeError) as error:
+    except DecodeError:  # the text was parsed, but protobuf does not take the result from the parser
+        raise FormatError(
+            f"subgraphs or types are nested deeper than the limit of {MAX_SUBGRAPH_DEPTH}", place=name
+        ) from None
+    except (onnx.parser.ParseError, ValueError, IndexError, RuntimeError) as error:
         report = error.args[0] if error.args else ""
         report = report.decode("utf-8", "replace") if isinstance(report, bytes) else str(report)
         place = re.search(r"line: (\d+) column: (\d+)", report)

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from graphlib import TopologicalSorter
 from keyword import iskeyword
 from typing import Any
 
@@ -20,6 +21,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialects.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
 from ..dialects.diagnostics import blame, describe
+from ..dialects.limits import MAX_PYTHON_DEPTH, region_depth
 from ..dialects.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
 from ..dialects.opsets import Opsets
 from ..dialects.types import tensor_parts
@@ -37,6 +39,8 @@ _MAX_INDENT = 12
 """Python nests at most 20 loops in a function, so a deeper region gets a function of its own."""
 
 Kernel = Callable[..., Any]
+_MAIN = "main_graph"
+
 Line = tuple[str, Operation | None]
 
 
@@ -62,18 +66,20 @@ class Lowering:
         self._indent = 0
         self._opsets = Opsets(None)
         self._counts: Counter[str] = Counter()
-        self._lowered: dict[FuncOp, str] = {}
+        self._function_names: dict[FuncOp, str] = {}
         self._kernel_names: dict[tuple[str, int], str] = {}
         self._prepared_names: dict[tuple[str, object], str] = {}
         self._missing: dict[str, Operation] = {}
 
     def lower(self, main: FuncOp) -> str:
         """Returns the name of the main function."""
-        name = self._function(main, "main_graph")
+        for function in self._callees_first(main):
+            self._function_names[function] = _MAIN if function is main else self._new_name("function")
+            self._function(function)
         if self._missing:
             notes = [f"{what}: first in {describe(op)}" for what, op in self._missing.items()]
             raise UnsupportedError(f"there is no kernel for {', '.join(self._missing)}", *notes)
-        return name
+        return _MAIN
 
     def _new_name(self, stem: str) -> str:
         self._counts[stem] += 1
@@ -120,17 +126,36 @@ class Lowering:
         self.lines += [("", None)] * 2 * bool(self.lines) + self._current
         self._current, self._indent, self._opsets = outer
 
-    def _function(self, function: FuncOp, name: str | None = None) -> str:
-        if function not in self._lowered:
-            name = self._lowered[function] = name or self._new_name("function")
-            parameters = [
-                f"{parameter}=None" if name != "main_graph" else parameter
-                for parameter in self._define(function.args)
-            ]
-            with self._top_level(f"def {name}({', '.join(parameters)}):"):
-                self._opsets = Opsets.around(function, self.registry)
-                self._say(f"return [{', '.join(self._block(function.body.block))}]")
-        return self._lowered[function]
+    def _function(self, function: FuncOp) -> None:
+        name = self._function_names[function]
+        parameters = [
+            f"{parameter}=None" if name != _MAIN else parameter for parameter in self._define(function.args)
+        ]
+        with self._top_level(f"def {name}({', '.join(parameters)}):"):
+            self._opsets = Opsets.around(function, self.registry)
+            self._say(f"return [{', '.join(self._block(function.body.block))}]")
+
+    def _callee(self, op: Operation) -> FuncOp | None:
+        callee = self.functions.get(op.callee) if isinstance(op, CallOp) and not op.properties else None
+        return callee if callee and callee.body.blocks else None
+
+    def _callees_first(self, main: FuncOp) -> list[FuncOp]:
+        """`main` and all that it calls. Raises if running them would overflow Python's stack."""
+        calls: dict[FuncOp, dict[Operation, FuncOp]] = {}
+        pending = [main]
+        while pending:
+            if (function := pending.pop()) not in calls:
+                calls[function] = {op: callee for op in function.walk() if (callee := self._callee(op))}
+                pending += calls[function].values()
+        depths: dict[FuncOp, int] = {}
+        for function in TopologicalSorter({key: made.values() for key, made in calls.items()}).static_order():
+            below = (1 + region_depth(op) + depths[callee] for op, callee in calls[function].items())
+            depths[function] = max(below, default=0)
+        if depths[main] > MAX_PYTHON_DEPTH:
+            raise UnsupportedError(
+                f"calls are nested {depths[main]} deep, and the limit for Python is {MAX_PYTHON_DEPTH}"
+            )
+        return list(depths)
 
     def _block(self, block: Block) -> list[str]:
         """Lowers all but the terminator, and returns the names of what that yields."""
@@ -155,13 +180,8 @@ class Lowering:
             self.names[op.results[0]] = "None"
         elif isinstance(op, ConstantOp) and (tensor := op.tensor) is not None:
             self.names[op.results[0]] = self._literal(tensor.array)
-        elif (
-            isinstance(op, CallOp)
-            and not op.properties
-            and (callee := self.functions.get(op.callee))
-            and callee.body.blocks
-        ):
-            self._call(op, self._function(callee), op.operands)
+        elif callee := self._callee(op):
+            self._call(op, self._function_names[callee], op.operands)
         elif isinstance(op, OnnxOp) and op.kind in _REGION_OPERATORS and self._opsets.schema_of(op):
             self._regions(op)
         elif isinstance(op, OnnxOp) and op.kind == "ai.onnx.preview.FlexAttention":

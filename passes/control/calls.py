@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation
 
 from ...dialects.attributes import ReferenceAttr
 from ...dialects.functions import ATTRIBUTE_DEFAULTS
+from ...dialects.limits import MAX_SUBGRAPH_DEPTH, region_depth
 from ...dialects.marks import mark_of
 from ...dialects.operations import RESULT_DIMS, CallOp, CustomOp, OnnxOp
 from ...dialects.opsets import Opsets, state_opsets, stated_opsets
@@ -38,6 +39,9 @@ def inline_call(op: Op, graph: Graph) -> Sequence[Value] | None:
         return graph.decline("the function is marked, and its body may be a dummy")
     if __name__ not in graph.memos:
         graph.memos[__name__] = _check_growth(graph)
+    added = max(map(region_depth, callee.body.walk()))
+    if added and region_depth(op) + added > MAX_SUBGRAPH_DEPTH:
+        return graph.decline(f"subgraphs would be nested deeper than the limit of {MAX_SUBGRAPH_DEPTH}")
     if not _adopt_opsets(callee, graph):
         return graph.decline("the function uses other versions of its operators than the caller")
     body = callee.body.clone().block
@@ -62,12 +66,13 @@ def _bind(op: Operation, attributes: Mapping[str, Attribute]) -> None:
 def _check_growth(graph: Graph) -> int:
     """The operations that inlining adds to the function in hand. Raises past a limit."""
     sizes: dict[Operation, int] = {}
+    heights: dict[Operation, int] = {}  # the calls nested within each function
 
     def refuse(cause: str) -> UnsupportedError:
         return UnsupportedError(cause, "note: --skip inline_call keeps the calls")
 
     def inlined_size(function: Operation, depth: int) -> int:
-        if depth > MAX_CALL_DEPTH:
+        if depth + heights.get(function, 0) > MAX_CALL_DEPTH:
             raise refuse(f"calls are nested deeper than the limit of {MAX_CALL_DEPTH}")
         if function not in sizes:
             callees = [
@@ -75,6 +80,7 @@ def _check_growth(graph: Graph) -> int:
                 for op in function.walk()
             ]
             sizes[function] = sum([inlined_size(callee, depth + 1) if callee else 1 for callee in callees])
+            heights[function] = max((1 + heights[callee] for callee in callees if callee), default=0)
         return sizes[function]
 
     growth = inlined_size(graph.root, 0) - sum(1 for _ in graph.root.walk())
