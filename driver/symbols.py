@@ -9,11 +9,14 @@ from xdsl.ir import SSAValue
 
 from ..values.dim import MAX_SIZE, Atom, Bound, Dim, Expr, complexity, exact_div, substitute, symbol
 from ..values.dtypes import I32, I64
-from ..values.fact import Fact
+from ..values.fact import Fact, tensor
 from ..values.polynomial import render
 
 MAX_NAMED_ITEMS = 8
 """An integer tensor this small gets a symbol for each element, so that sizes computed from it relate."""
+
+_MAX_RANK = 64
+"""A higher rank counts as unknown: no file may state it, and a chain of Gathers could double it at each link."""
 
 
 class Symbols:
@@ -37,6 +40,8 @@ class Symbols:
         """Swaps provisional symbols for stable ones. `chosen` is shared by the results of an operation."""
         if fact.value is not None:
             return fact
+        if fact.shape is not None and len(fact.shape) > _MAX_RANK:
+            return tensor(fact.dtype)
         if _is_provisional(fact):
             fact = self._without_provisional(value, fact, chosen)
         for size in fact.shape or ():

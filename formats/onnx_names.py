@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ArrayAttr, NoneType, StringAttr
@@ -21,13 +22,17 @@ class Names:
         self.of: dict[int, str] = {}  # by id, as xDSL hashes a value slowly
         self._scopes: list[list[str]] = []
         self._visible: set[str] = set()
-        self._counts: dict[str, int] = {}
+        self._counts: ChainMap[str, int] = (
+            ChainMap()
+        )  # by scope, so a number is always the lowest that is free
 
     def enter(self) -> None:
         self._scopes.append([])
+        self._counts = self._counts.new_child()
 
     def leave(self) -> None:
         self._visible.difference_update(self._scopes.pop())
+        self._counts = self._counts.parents
 
     def claim(self, name: str) -> bool:
         if not name or name in self._visible:

@@ -34,6 +34,7 @@ Op: TypeAlias = OnnxOp
 Value: TypeAlias = SSAValue
 
 _MAX_UNFOLDED = 1024
+_MAX_EXPANDS = 8  # that are looked through
 _FORMER_NAMES = {(kind, new): old for (kind, old), new in reversed(RENAMED_ATTRIBUTES.items())}
 
 
@@ -130,6 +131,10 @@ class Graph(Rewriter):
 
     def scalar(self, value: Value | None) -> Any:
         """The number that every element equals, or None. The tensor may have any shape, even a dynamic one."""
+        for _ in range(_MAX_EXPANDS):
+            if (expanded := self.producer(value, "Expand")) is None:
+                break
+            value = expanded.operands[0]
         if value is None:
             return None
         known = self.fact(value)
@@ -141,8 +146,7 @@ class Graph(Rewriter):
         if filled := self.producer(value, "ConstantOfShape"):
             element = self.attr(filled, "value")
             return 0.0 if element is None else element.array.item()
-        expanded = self.producer(value, "Expand")
-        return expanded and self.scalar(expanded.operands[0])
+        return None
 
     def is_returned(self, value: Value) -> bool:
         return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None

@@ -41,6 +41,7 @@ from .options import (
     SHAPE_INFERENCE,
     Options,
 )
+from .yielded_constants import copy_yielded_constants
 
 MIN_FOLD_LIMIT = 8 << 10
 _SHARE_OF_WEIGHTS = 256
@@ -161,6 +162,8 @@ def _settle_constants(operations: Sequence[Operation], graph: Graph, *, as_initi
             if is_moved and top is not None and top.first_op is not None:
                 op.detach()
                 top.insert_op_before(op, top.first_op)
+    if as_initializers and versions is not None and top is None:
+        copy_yielded_constants(operations, graph)
 
 
 def _default_fold_limit(module: ModuleOp) -> int:
