@@ -18,7 +18,7 @@ from . import integer_arithmetic as integer
 from .catalog import kernel, shape_rule
 from .checks import check_choice, check_single
 from .contents import Interval, common_dtype, elementwise, is_countable
-from .precision import as_real, like, widened
+from .precision import as_real, largest_finite, like, widened
 
 _LARGEST_SYMBOLIC_POWER = 4
 
@@ -168,9 +168,14 @@ def clip_shape(x: Fact, min: Fact | None = None, max: Fact | None = None) -> Fac
 
 @kernel("Clip", since=6)
 def clip(x: Array, min: Array | None = None, max: Array | None = None) -> Array:
-    result = widened(x)
+    result, largest = widened(x), largest_finite(x.dtype)
+    if largest is not None:  # an omitted bound acts on an infinity
+        min, max = (
+            (np.asarray(-largest) if min is None else min),
+            (np.asarray(largest) if max is None else max),
+        )
     # Like onnxruntime, this keeps a NaN in `x` and ignores one in a limit.
     for limit, compute in ((min, np.maximum), (max, np.minimum)):
         if limit is not None and not np.isnan(scalar := widened(limit).reshape(())):
-            result = compute(result, scalar)
+            result = compute(scalar, result)  # in this order, a zero at the limit keeps its sign
     return like(result, x)

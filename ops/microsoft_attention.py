@@ -8,9 +8,8 @@ from ..values import dim
 from ..values.errors import InvalidModelError
 from ..values.fact import UNKNOWN, Fact, tensor
 from .attention import head_width
-from .catalog import shape_rule
 from .checks import check_rank, replaced, sizes_of
-from .microsoft_layers import MICROSOFT
+from .microsoft_forms import MICROSOFT, shape_rule
 
 __all__: list[str] = []
 

@@ -9,19 +9,19 @@ import numpy as np
 
 from ..values import dim, dtypes
 from ..values.dtypes import F32, I32
+from ..values.errors import UnsupportedError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .activations import FUNCTIONS
-from .catalog import kernel, shape_rule
+from .catalog import kernel
 from .checks import check_rank
 from .convolution import conv_shape
 from .matmul import gemm_shape, matrix_product, product_sizes
+from .microsoft_forms import MICROSOFT, shape_rule
 from .normalization import layer_norm, layer_norm_shape, rms_scaled, standardized, trailing_axes
 from .precision import like, widened
 
-__all__ = ["MICROSOFT", "channels_first", "channels_last"]
-
-MICROSOFT = "com.microsoft."
+__all__ = ["channels_first", "channels_last"]
 
 _LIKE_FIRST_INPUT = (
     "Gelu",
@@ -116,6 +116,8 @@ def fused_matmul(
     transBatchA: int = 0,
     transBatchB: int = 0,
 ) -> Array:
+    if b.ndim == 1 < a.ndim and (transA or transBatchA):
+        raise UnsupportedError("a transposed matrix times a vector is not supported")
     left = widened(a).transpose(_matrix_order(a.ndim, transA, transBatchA))
     right = widened(b).transpose(_matrix_order(b.ndim, transB, transBatchB))
     return like(matrix_product(left, right) * alpha, a)
@@ -160,6 +162,13 @@ def skip_norm_shape(x: Fact, *others: Fact | None) -> tuple[Fact, ...]:
     return x.bare(), statistic, statistic, x.bare()
 
 
+def _with_skip(x: Array, skip: Array, bias: Array | None) -> Array:
+    total = _biased(x, skip, bias)
+    if total.shape != x.shape:
+        raise UnsupportedError("a skip that is larger than the input is not supported")
+    return total
+
+
 @kernel(MICROSOFT + "SkipLayerNormalization")
 def skip_norm(
     x: Array,
@@ -170,7 +179,7 @@ def skip_norm(
     *,
     epsilon: float = 1e-12,
 ) -> tuple[Array, ...]:
-    total = _biased(x, skip, bias)
+    total = _with_skip(x, skip, bias)
     result, mean, inverse = standardized(total, (-1,), epsilon)
     statistics = mean.astype(np.float32), inverse.astype(np.float32)
     return like(_biased(result * widened(scale), shift), x), *statistics, like(total, x)
@@ -180,7 +189,7 @@ def skip_norm(
 def skip_simplified_norm(
     x: Array, skip: Array, scale: Array, bias: Array | None = None, *, epsilon: float = 1e-12
 ) -> tuple[Array, ...]:
-    total = _biased(x, skip, bias)
+    total = _with_skip(x, skip, bias)
     result, inverse = rms_scaled(total, (-1,), epsilon)
     statistics = np.zeros(inverse.shape, np.float32), inverse.astype(np.float32)
     return like(result * widened(scale), x), *statistics, like(total, x)

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from ..values import dim, dtypes
-from ..values.dtypes import F32
-from ..values.errors import InvalidModelError
+from ..values.dtypes import F32, U8
+from ..values.errors import InvalidModelError, UnsupportedError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .activations import sigmoid
-from .catalog import kernel, shape_rule
+from .catalog import kernel
 from .checks import broadcast_shapes, normalize_axis, replaced
 from .convolution_variants import qlinear_conv_shape
 from .matmul import gemm_shape, product_sizes
-from .microsoft_layers import MICROSOFT, channels_first, channels_last
+from .microsoft_forms import MICROSOFT, shape_rule
+from .microsoft_layers import channels_first, channels_last
 from .pooling import global_pool_shape, pool_shape
 from .precision import like
 from .quantization import (
@@ -142,8 +143,24 @@ def scaled_product(
     b_zero: Array | None = None,
     bias: Array | None = None,
 ) -> Array:
-    result = matmul_integer(a, b, a_zero, b_zero).astype(np.float32) * (a_scale * b_scale)
-    return like(result if bias is None else result + bias, a_scale)
+    columns = b.shape[-1:] if b.ndim > 1 else (1,)
+    single, per_column = ((), (1,)), (columns, (*b.shape[:-2], 1, *columns))
+    if b_scale.shape in single and a_scale.shape == columns:  # onnxruntime takes them in either order
+        a_scale, b_scale = b_scale, a_scale
+    if (
+        any(part is not None and part.shape not in single for part in (a_scale, a_zero))
+        or any(part is not None and part.shape not in single + per_column for part in (b_scale, b_zero))
+        or (b_zero is not None and 1 not in (b_zero.size, b_scale.size) and b_zero.shape != b_scale.shape)
+        or (bias is not None and bias.shape != columns)
+    ):
+        raise UnsupportedError("a scale, zero point or bias must be one number, or one for each column of B")
+    if not a.shape[-1]:
+        raise UnsupportedError("an inner size of 0 is not supported")
+    # A vector is a row or a column until the end, so that a scale of rank 2 adds no axis.
+    rows, matrix = np.atleast_2d(a), b[:, None] if b.ndim == 1 else b
+    result = matmul_integer(rows, matrix, a_zero, b_zero).astype(np.float32) * (a_scale * b_scale)
+    result = result if bias is None else result + bias
+    return like(result.squeeze((-2,) * (a.ndim == 1) + (-1,) * (b.ndim == 1)), a_scale)
 
 
 @kernel(MICROSOFT + "DynamicQuantizeMatMul")
@@ -155,5 +172,18 @@ def dynamic_product(
 
 
 @shape_rule(MICROSOFT + "MatMulNBits", MICROSOFT + "MatMulBnb4")
-def packed_product_shape(a: Fact, *others: Fact | None, K: int, N: int) -> Fact:
-    return tensor(a.dtype, product_sizes(a.dims, (K, N)))
+def packed_product_shape(a: Fact, *others: Fact | None, K: int, N: int, transB: int = 1) -> Fact:
+    return tensor(a.dtype, product_sizes(a.dims, (K, N) if transB else (N, K)))
+
+
+@shape_rule(MICROSOFT + "GatherBlockQuantized")
+def quantized_gather_shape(
+    data: Fact, indices: Fact, scales: Fact, zero: Fact | None = None, *, bits: int = 4, gather_axis: int = 0
+) -> Fact:
+    axis = normalize_axis(gather_axis, data.rank)
+    sizes = data.dims
+    if data.dtype is None or (data.dtype is U8 and (bits not in (2, 4, 8) or axis == data.rank - 1)):
+        return tensor(scales.dtype)
+    if data.dtype is U8:  # a byte holds several elements of the last axis
+        sizes = (*sizes[:-1], sizes[-1] * (8 // bits))
+    return tensor(scales.dtype, (*sizes[:axis], *indices.dims, *sizes[axis + 1 :]))

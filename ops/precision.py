@@ -9,7 +9,7 @@ import numpy as np
 from ..values import dtypes
 from ..values.tensor import Array
 
-__all__ = ["as_real", "like", "widened"]
+__all__ = ["as_real", "largest_finite", "like", "widened"]
 
 
 def widened(x: Array) -> Array:
@@ -26,6 +26,18 @@ def as_real(x: Array) -> Array:
     """`x` as float32 or float64."""
     x = widened(x)
     return x if x.dtype.kind == "f" else x.astype(np.float64)
+
+
+def largest_finite(dtype: np.dtype[Any]) -> Any:
+    """As a scalar of that type. None unless it is a float type."""
+    known = dtypes.from_numpy(dtype)
+    if not known.is_float:
+        return None
+    if known.is_native:
+        return np.finfo(dtype).max
+    import ml_dtypes
+
+    return ml_dtypes.finfo(dtype).max
 
 
 def like(result: Any, x: Array) -> Array:

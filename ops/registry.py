@@ -13,18 +13,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from itertools import zip_longest
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..values.errors import UnsupportedError
-from ..values.fact import constant
+from ..values.dim import LESSONS
+from ..values.errors import InvalidModelError, UnsupportedError
+from ..values.fact import RankUnknown, constant
 from ..values.tensor import Array, Tensor
 from . import schemas
 from .schemas import Schema
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+Results = tuple[Any, ...]
 
 RENAMED_ATTRIBUTES = {("Pad", "value"): "constant_value", ("Pad", "paddings"): "pads"}
 """Attributes that changed their name when they became inputs."""
@@ -32,11 +36,37 @@ RENAMED_ATTRIBUTES = {("Pad", "value"): "constant_value", ("Pad", "paddings"): "
 _ANY_KEYWORD = 0x08  # inspect.CO_VARKEYWORDS
 
 
+class Form(NamedTuple):
+    """The nodes that a shape rule understands, for an operator without a specification that holds still.
+
+    inputs: `x` for each required input and `?` for each optional one. A last `*` allows any number more.
+    """
+
+    inputs: str
+    outputs: int
+    attributes: Mapping[str, type]
+    required: frozenset[str]
+
+    def fits(self, attributes: Mapping[str, Any], given: Sequence[bool], outputs: int) -> bool:
+        """`given` says of each input whether it is there."""
+        inputs = self.inputs.removesuffix("*")
+        inputs = inputs.ljust(len(given), "x") if self.inputs.endswith("*") else inputs
+        return (
+            len(given) <= len(inputs)
+            and all(is_given or mark == "?" for mark, is_given in zip_longest(inputs, given))
+            and outputs <= self.outputs
+            and self.required <= attributes.keys()
+            and all(type(value) is self.attributes.get(name) for name, value in attributes.items())
+        )
+
+
 class Definition:
     """A shape rule or a kernel, for the schema versions from `since` on."""
 
-    def __init__(self, function: Callable[..., Any], since: int, is_kernel: bool) -> None:
-        self.function, self.since, self.is_kernel = function, since, is_kernel
+    def __init__(
+        self, function: Callable[..., Any], since: int, is_kernel: bool, form: Form | None = None
+    ) -> None:
+        self.function, self.since, self.is_kernel, self.form = function, since, is_kernel, form
         code = function.__code__
         self.positional = code.co_varnames[: code.co_argcount]
         self.keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
@@ -81,7 +111,21 @@ class Definition:
             result = function(*(with_inputs(operands, inputs) if inputs else operands), **keywords)
             return result if type(result) is tuple else (result,)
 
-        return call
+        return call if self.form is None else _never_refusing(call)
+
+
+def _never_refusing(rule: Callable[[Sequence[Any]], Results]) -> Callable[[Sequence[Any]], Results]:
+    """Without a specification, ranks and sizes that a rule does not expect may be valid, so they prove nothing."""
+
+    def call(operands: Sequence[Any]) -> Results:
+        earlier = len(LESSONS.get() or ())
+        try:
+            return rule(operands)
+        except InvalidModelError:
+            del (LESSONS.get() or [])[earlier:]
+            raise RankUnknown from None
+
+    return call
 
 
 def with_inputs(operands: Sequence[Any], inputs: Mapping[int, Any]) -> list[Any]:
@@ -111,9 +155,14 @@ class Registry:
         self._schemas: dict[str, Schema] = {}
         self._random: set[str] = set()
 
-    def shape_rule(self, *kinds: str, since: int = 1) -> Callable[[Function], Function]:
-        """Registers facts -> facts. It raises `InvalidModelError` for a node that can never run."""
-        return self._decorator(kinds, since, is_kernel=False)
+    def shape_rule(
+        self, *kinds: str, since: int = 1, form: Form | None = None
+    ) -> Callable[[Function], Function]:
+        """Registers facts -> facts. It raises `InvalidModelError` for a node that can never run.
+
+        With a `form`, a node that does not fit it counts as one of an unknown operator.
+        """
+        return self._decorator(kinds, since, is_kernel=False, form=form)
 
     def kernel(self, *kinds: str, since: int = 1, random: bool = False) -> Callable[[Function], Function]:
         """Registers arrays -> arrays. It must not change its inputs. A `random` one is never folded."""
@@ -125,11 +174,13 @@ class Registry:
         """Gives the signature of an operator that the standard lacks, for defaults and verification."""
         self._schemas[schema.kind] = schema
 
-    def _decorator(self, kinds: Sequence[str], since: int, is_kernel: bool) -> Callable[[Function], Function]:
+    def _decorator(
+        self, kinds: Sequence[str], since: int, is_kernel: bool, form: Form | None = None
+    ) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             for kind in kinds:
                 known = self._definitions.setdefault((kind, is_kernel), [])
-                known.append(Definition(function, since, is_kernel))
+                known.append(Definition(function, since, is_kernel, form))
                 known.sort(key=lambda definition: -definition.since)
             return function
 

@@ -3,10 +3,13 @@
 import numpy as np
 import onnxruntime
 import pytest
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 from operator_harness import Node, assert_same, assert_sound, static_fact
 
 import xonnx
+from xonnx.ops.catalog import OPERATORS
+from xonnx.ops.microsoft_forms import FORMS, MICROSOFT
 from xonnx.values import dtypes, fact
 
 RNG = np.random.default_rng(5)
@@ -80,6 +83,18 @@ CASES = [
         kv_num_heads=1,
     ),
     case("MatMulNBits", floats(2, 3, 32), octets(5, 2, 8), floats(10), K=32, N=5, bits=4, block_size=16),
+    case("MatMulBnb4", floats(3, 16), octets(16), floats(2), K=16, N=2, block_size=16, quant_type=1),
+    case(
+        "MatMulBnb4", floats(3, 16), octets(16), floats(2), K=2, N=16, block_size=16, quant_type=1, transB=0
+    ),
+    case("GatherBlockQuantized", octets(3, 8), IDS, floats(3, 1), block_size=16),
+    case("GatherBlockQuantized", octets(3, 4), IDS[0], floats(3, 1), bits=2, block_size=16),
+    case(
+        "GatherBlockQuantized", octets(3, 2, 16), IDS, floats(3, 2, 1), bits=8, block_size=16, quantize_axis=2
+    ),
+    case("MatMulIntegerToFloat", octets(8), octets(8, 2), SCALE.reshape(1), abs(floats(1, 2))),
+    case("MatMulIntegerToFloat", octets(2, 8), octets(8), SCALE.reshape(1), SCALE),
+    case("MatMulIntegerToFloat", octets(8, 8), octets(8, 8), abs(ROW), SCALE),
     case("DynamicQuantizeMatMul", X, octets(8, 8), SCALE, ZERO, ROW),
     case("MatMulIntegerToFloat", octets(2, 3, 8), octets(8, 8), SCALE, abs(ROW), ZERO, octets(8), ROW),
     case("QuantizeLinear", X, *QUANTIZED),
@@ -156,3 +171,57 @@ def test_operators_that_onnxruntime_runs_only_on_a_gpu(name, inputs, attributes,
     assert Node(kind_of(name), 1, **attributes).infer(*map(static_fact, inputs)) == (
         fact.tensor(dtypes.F32, shape),
     )
+
+
+def test_forms_name_only_what_onnxruntime_has():
+    schemas = {f"{schema.domain}.{schema.name}": schema for schema in get_all_operator_schema()}
+    assert {kind for kind in OPERATORS.kinds() if kind.startswith((".", MICROSOFT))} == set(FORMS)
+    for kind, form in FORMS.items():
+        assert form.attributes.keys() <= schemas[kind].attributes.keys(), kind
+        assert form.outputs <= schemas[kind].max_output and len(form.inputs) <= schemas[kind].max_input, kind
+
+
+def with_constants(name, inputs, attributes):
+    """The node on constants, and the Shape of its result."""
+    model, feeds = model_of(name, inputs, 1, attributes)
+    graph = model.graph
+    graph.ClearField("input")
+    graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in feeds.items())
+    graph.node.append(helper.make_node("Shape", ["y0"], ["shape"]))
+    graph.output.append(helper.make_empty_tensor_value_info("shape"))
+    return model
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "attributes"),
+    [
+        ("QuickGelu", [X], {"pooled": 1}),
+        ("QuickGelu", [X], {"alpha": "large"}),
+        ("QuickGelu", [X, ROW], {}),
+        ("BiasGelu", [None, ROW], {}),
+        ("MatMulNBits", [X, octets(8), ROW], {"N": 2}),
+        ("BiasSplitGelu", [floats(3, 8), ROW], {}),
+    ],
+    ids=["new attribute", "type", "new input", "omitted input", "omitted attribute", "rank"],
+)
+def test_a_form_that_is_not_understood_is_left_alone(name, inputs, attributes):
+    assert not xonnx.optimize(with_constants("QuickGelu", [X], {})).graph.node
+    left = xonnx.optimize(with_constants(name, inputs, attributes)).graph.node
+    assert [node.op_type for node in left] == [name, "Shape"]
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "attributes"),
+    [
+        ("FusedMatMul", [floats(8, 8), ROW], {"transA": 1}),
+        ("SkipLayerNormalization", [X[:1], X, ROW], {}),
+        ("MatMulIntegerToFloat", [octets(8, 8), octets(8, 8), abs(ROW), abs(ROW)], {}),
+        ("MatMulIntegerToFloat", [octets(8, 8), octets(8, 8), SCALE.reshape(1, 1), abs(ROW)], {}),
+        ("DynamicQuantizeMatMul", [floats(8, 8), octets(8, 8), abs(ROW)[:, None]], {}),
+        ("DynamicQuantizeMatMul", [floats(8, 8), octets(8, 8), SCALE, ZERO, floats(1, 1, 8)], {}),
+    ],
+)
+def test_operands_that_onnxruntime_does_not_broadcast_are_not_folded(name, inputs, attributes):
+    assert [node.op_type for node in xonnx.optimize(with_constants(name, inputs, attributes)).graph.node] == [
+        name
+    ]

@@ -96,7 +96,7 @@ class OnnxSemantics(Semantics):
             op.pinned_version,
             tuple([(name, _exact(decode(value))) for name, value in op.properties.items()]),
             tuple([type(result.type) is NoneType for result in op.results]),
-            len(op._operands),
+            tuple(map(is_absent, op._operands)) if "." in op.kind else len(op._operands),
         )
         found = self._meanings.get(key)
         if found is None:
@@ -118,7 +118,9 @@ class OnnxSemantics(Semantics):
         rule = self.registry.find_shape_rule(kind, version)
         if rule is None:
             return Meaning(OPAQUE if is_standard else kind, pure=is_standard)
-        attributes = op.attrs
+        attributes, present = op.attrs, [not is_absent(operand) for operand in op.operands]
+        if rule.form is not None and not rule.form.fits(attributes, present, len(op.results)):
+            return Meaning(OPAQUE)
         # Dropout's third input switches training on.
         is_random = self.registry.is_random(kind) or (kind == "Dropout" and len(op.operands) > 2)
         kernel = None if is_random or kind in KEPT_FOR_BACK_ENDS else self.registry.find_kernel(kind, version)

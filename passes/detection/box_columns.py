@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..graph import Graph, Op, Value
 from .axis_views import RESHAPING, is_pointwise
 
 _MOVING = ("Slice", "Split", "Concat", "Gather", "Transpose")
+_LARGEST = float(np.finfo(np.float32).max)
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Neg", "Exp", "Min", "Max", "Clip")
 TRACED = (*_MOVING, *RESHAPING, *_ARITHMETIC)
 _MAX_COLUMNS = 64
@@ -80,6 +82,9 @@ def _computed(kind: str, inputs: list[Column | None]) -> Column:
     if kind in ("Min", "Max", "Clip"):
         if kind != "Clip" and len(rest) == 1 and rest[0] and number(first.terms) is not None:
             first, rest = rest[0], [first]
+        if kind == "Clip":  # an omitted bound is the largest finite number
+            given = zip_longest(rest, (-_LARGEST, _LARGEST))
+            rest = [limit or Column({ONE: omitted}) for limit, omitted in given]
         for side, limit in zip(("Max", "Min") if kind == "Clip" else [kind] * len(rest), rest):
             if limit is not None:
                 if (bound := number(_plain(limit))) is None or math.isnan(bound):
@@ -90,7 +95,7 @@ def _computed(kind: str, inputs: list[Column | None]) -> Column:
     if kind == "Exp":
         (key, coefficient), *others = first.terms.items() or [(ONE, 0.0)]
         factor, read = number({ONE: coefficient}), next(iter(key), None)
-        if others or len(key) != 1 or not isinstance(read, Read) or factor is None or first.low > -math.inf:
+        if others or len(key) != 1 or not isinstance(read, Read) or factor is None or first.low > -_LARGEST:
             raise Untraceable
         return Column({frozenset({Growth(read, factor, first.high)}): 1.0})
     a, b = _plain(first), _plain(rest[0]) if rest else {}

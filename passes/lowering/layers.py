@@ -141,8 +141,13 @@ def _with_zeros(x: Value, strides: Sequence[int], graph: Graph) -> Value:
 
 
 @decomposition("com.microsoft.FusedMatMul", "com.microsoft.TransposeMatMul")
-def decompose_fused_matmul(op: Op, graph: Graph) -> Value:
+def decompose_fused_matmul(op: Op, graph: Graph) -> Value | None:
     """fused_matmul(a, b) -> transpose(a) @ transpose(b) * alpha"""
+    a, b = map(graph.fact, op.operands)
+    if (graph.attr(op, "transA") or graph.attr(op, "transBatchA")) and b.rank == 1 < a.rank:
+        return graph.decline(
+            "onnxruntime does not compute a transposed matrix times a vector as that product"
+        )
     factors = []
     for value, side in zip(op.operands, "AB"):
         moves_batch, transposes = graph.attr(op, f"transBatch{side}"), graph.attr(op, f"trans{side}")

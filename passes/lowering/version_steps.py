@@ -16,7 +16,7 @@ from ...dialects.attributes import decode, encode
 from ...dialects.operations import YieldOp, class_of_kind, is_absent
 from ...dialects.types import UNKNOWN_TYPE
 from ...ops.schemas import Schema
-from ...values.dtypes import F32, F64, DType
+from ...values.dtypes import F16, F32, F64, DType
 from ...values.errors import UnsupportedError
 from ..arithmetic.size_reads import reshaped_like
 from ..graph import Graph, Op, Value
@@ -162,7 +162,7 @@ def _align_second_input(node: Node) -> None:
 @step("Clip", to=11)
 def _keep_float_limits(node: Node) -> None:
     """An omitted bound was that of float32, whatever the element type."""
-    if node.dtype is F64:
+    if node.dtype in (F16, F64):
         node.set(min=node.get("min"), max=node.get("max"))
 
 

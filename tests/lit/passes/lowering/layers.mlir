@@ -154,3 +154,12 @@ func.func @fused_matmul(%a: tensor<2x3x4xf32>, %b: tensor<2x5x4xf32>) -> tensor<
   %y = "onnx.Custom"(%a, %b) {domain_name = "com.microsoft", function_name = "FusedMatMul", alpha = 0.5 : f32, transB = 1 : si64} : (tensor<2x3x4xf32>, tensor<2x5x4xf32>) -> tensor<2x3x5xf32>
   onnx.Return %y : tensor<2x3x5xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @transposed_matrix_times_vector_stays
+// CHECK: "onnx.Custom"
+func.func @transposed_matrix_times_vector_stays(%a: tensor<3x3xf32>, %b: tensor<3xf32>) -> tensor<3xf32> {
+  %y = "onnx.Custom"(%a, %b) {domain_name = "com.microsoft", function_name = "FusedMatMul", transA = 1 : si64} : (tensor<3x3xf32>, tensor<3xf32>) -> tensor<3xf32>
+  onnx.Return %y : tensor<3xf32>
+}
