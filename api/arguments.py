@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..values.errors import InputError
@@ -32,6 +33,19 @@ def as_count(keyword: str, given: object) -> int | None:
     if not isinstance(given, Integral) or isinstance(given, bool) or int(given) < 0:
         raise wrong(keyword, "a whole number of 0 or more", given)
     return int(given)
+
+
+def as_tolerance(keyword: str, given: object) -> float | None:
+    if given is None:
+        return None
+    if not isinstance(given, Real) or isinstance(given, bool) or not 0 <= float(given) < math.inf:
+        raise wrong(keyword, "a number of 0 or more", given)
+    return float(given)
+
+
+def as_paths(given: object) -> tuple[str, ...]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    return tuple(map(as_path, given if is_several else [] if given is None else [given]))  # type: ignore[arg-type]
 
 
 def as_tuple(keyword: str, given: object, kind: type[Member], wanted: str) -> tuple[Member, ...]:

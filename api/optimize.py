@@ -18,8 +18,8 @@ from ..passes.interface import InterfaceEdits, Size
 from ..passes.options import Options
 from ..passes.pipeline import OptimizePass
 from ..values.errors import InputError
-from .arguments import as_count, as_dims, as_shapes, as_tuple, wrong
-from .files import is_model_proto, module_from
+from .arguments import as_count, as_dims, as_paths, as_shapes, as_tolerance, as_tuple, wrong
+from .files import Path, is_model_proto, module_from
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -44,6 +44,8 @@ def optimize(
     check: bool = False,
     check_inputs: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
     verify_rewrites: bool = False,
+    check_tolerance: float | None = None,
+    check_op_library: Path | Sequence[Path] = (),
     extensions: Iterable[Extension] = (),
     report: Report | None = None,
 ) -> Model:
@@ -64,6 +66,7 @@ def optimize(
         from ..verify.rewrites import RewriteVerifier
 
         verifier = RewriteVerifier()
+    tolerance, libraries = as_tolerance("check_tolerance", check_tolerance), as_paths(check_op_library)
     options = Options(
         skip=frozenset(as_tuple("skip", skip, str, "a rule's name")),
         exact=exact,
@@ -97,10 +100,20 @@ def optimize(
         for warning in unknown_opsets(module):
             warnings.warn(warning, stacklevel=2)
         edits.apply(module, options)
-        if check or feeds:
-            from .check import run_checked
+        if check or feeds or libraries or tolerance is not None:
+            from ..verify.result.bisection import run_checked
+            from .check import onnx_check
 
-            run_checked(module, pipeline, options, [dict(feed) for feed in feeds])
+            source = None if isinstance(model, ModuleOp) else model
+            settings = onnx_check(
+                options,
+                source,
+                edits,
+                feeds=[dict(feed) for feed in feeds],
+                tolerance=tolerance,
+                op_libraries=libraries,
+            )
+            run_checked(module, pipeline, options, settings)
         else:
             pipeline(module, options)
         for gap in verifier.gaps() if verifier else ():

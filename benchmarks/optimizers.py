@@ -18,7 +18,9 @@ import onnxruntime
 import onnxsim
 
 import xonnx
-from xonnx.api.check import Reference
+from xonnx.api.check import onnx_check
+from xonnx.passes.options import Options
+from xonnx.verify.result.reference import Reference
 
 PROGRAMS = {
     "xonnx": [Path(sys.executable).with_name("xonnx-opt"), "-O", "-o"],
@@ -82,7 +84,10 @@ def without_annotations(model):
 
 def measure(source, scratch, repeat):
     feeds = [dict(np.load(path)) for path in sorted(source.parent.glob(f"{source.stem}.[0-9].npz"))]
-    reference, original = Reference(xonnx.load(source), feeds), onnx.load(source)
+    reference, original = (
+        Reference(xonnx.load(source), onnx_check(Options(), str(source), feeds=feeds)),
+        onnx.load(source),
+    )
     results = {}
     for tool in PROGRAMS:
         target = scratch / f"{source.stem}.{tool}.onnx"

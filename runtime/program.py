@@ -18,7 +18,7 @@ from ..values.errors import InputError, UnsupportedError, XonnxError
 from .inputs import checked, inputs_of
 from .lowering import Lowering
 
-_FILE_NAME = "<xonnx program>"
+FILE_NAME = "<xonnx program>"
 
 
 class Program:
@@ -35,7 +35,7 @@ class Program:
         self._lowering = Lowering(functions.functions_of(module), registry_with(extensions))
         entry = self._lowering.lower(main)
         self.source = "".join(f"{text}\n" for text, _ in self._lowering.lines)
-        exec(compile(self.source, _FILE_NAME, "exec"), self._lowering.namespace)
+        exec(compile(self.source, FILE_NAME, "exec"), self._lowering.namespace)
         self._main = self._lowering.namespace[entry]
         self._accepted: list[Any] | None = None
 

@@ -7,7 +7,6 @@ import onnx
 
 import xonnx
 from xonnx.api.files import module_from
-from xonnx.api.ort_process import Refused, run_model
 from xonnx.dialects.functions import input_names
 from xonnx.dialects.operations import ConstantOp
 from xonnx.ops.catalog import OPERATORS
@@ -17,6 +16,8 @@ from xonnx.passes.transform import transform
 from xonnx.runtime import control
 from xonnx.values import dim, dtypes
 from xonnx.values.fact import VARYING
+from xonnx.verify.result.ort_process import OnnxRuntime
+from xonnx.verify.result.runners import MAX_SECONDS, Refused
 
 
 class FactChecker:
@@ -136,10 +137,14 @@ def run_in_onnxruntime(model, feeds, folder):
     """The outputs for each feed, or None where onnxruntime refuses it."""
     path = folder / f"{len(list(folder.iterdir()))}.onnx"
     path.write_bytes(model.SerializeToString())
+    try:
+        run = OnnxRuntime().load(str(path))
+    except Refused as refusal:
+        return [refusal] * len(feeds)
     outputs = []
     for feed in feeds:
         try:
-            outputs.append(run_model(str(path), feed))
+            outputs.append(run(feed, MAX_SECONDS))
         except Refused as refusal:
             outputs.append(refusal)
     return outputs

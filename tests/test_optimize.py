@@ -11,8 +11,8 @@ from graph_building import FLOAT, Builder, typed
 from models_in_text import SHAPE_CHAIN, kinds, model, saved, sizes
 
 import xonnx
-from xonnx.api.check import CannotCheck, CheckError
 from xonnx.driver.greedy import RuleError
+from xonnx.verify.result.runners import CheckError
 
 
 def test_a_proto_gives_a_new_valid_proto():
@@ -136,19 +136,6 @@ def test_check_bisects_to_the_wrong_rule():
     with pytest.raises(CheckError, match=r"(?s)output 'y'.*drop_exp on the node that makes 'y'"):
         xonnx.optimize(model(SHAPE_CHAIN), extensions=[wrong_rule()], check=True)
     assert "Exp" in kinds(xonnx.optimize(model(SHAPE_CHAIN), check=True))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("(float[2] x) => (float[2] y) { y = my.Op(x) }", "does not load the original"),
-        ("(float[2] x) => (float[2] y) { y = RandomUniformLike(x) }", "random"),
-        ("(float[n] x) => (float[977] y) <int64[1] s = {977}> { y = Reshape(x, s) }", "every made-up input"),
-    ],
-)
-def test_check_says_when_it_cannot(text, cause):
-    with pytest.raises(CannotCheck, match=cause):
-        xonnx.optimize(model(text, domains=', "my" : 1'), check=True)
 
 
 def test_a_cycle_of_rules_is_named():

@@ -11,16 +11,22 @@ from pathlib import Path
 
 import pytest
 
-from xonnx.api.check import CannotCheck, Reference
+from xonnx.api.check import onnx_check
 from xonnx.driver.report import Report
 from xonnx.formats.mlir import parse_module
 from xonnx.passes.catalog import built_in_rules
 from xonnx.passes.options import Options
 from xonnx.tools.opt_arguments import parse_arguments
 from xonnx.tools.opt_session import run_passes
+from xonnx.verify.result.reference import Reference
+from xonnx.verify.result.runners import CannotCheck
 
 FILES = sorted((Path(__file__).parent / "lit" / "passes").rglob("*.mlir"))
 OPT_OUT = "// NO-DIFFERENTIAL"
+# They are not part of -O, and differ on NaN or infinities: one multiplies weights by zeros that it inserts,
+# and the other gives an infinity in onnxruntime where InstanceNormalization gives NaN.
+SPREAD_NAN = {"decompose_transposed_convolution", "decompose_instance_normalization"}
+NOT_FINITE = ("(NaN)", "(infinities)")
 
 pytestmark = pytest.mark.xdist_group("rules")
 
@@ -36,21 +42,25 @@ def compare(path):
         return differences, fired
     for part in (part for part in parts if OPT_OUT not in part and "expected-error" not in part):
         try:
-            reference = Reference(parse_module(part, path.name))
+            reference = Reference(parse_module(part, path.name), onnx_check(Options()))
         except CannotCheck:
             continue
         for command in commands:
             arguments = parse_arguments(shlex.split(command.removesuffix("2")))
             module, report = parse_module(part, path.name), Report()
-            reference.exact = False
             run_passes(
                 module, arguments.passes, Options(skip=arguments.skip, exact=arguments.exact, report=report)
             )
             rules = {remark.rule for remark in report.remarks if remark.kind == "applied"}
-            reference.exact = rules <= exact_rules()
-            if difference := reference.difference(module):
+            reference.tolerance = 0 if rules <= exact_rules() else None
+            try:
+                difference = reference.difference(module)
+            except CannotCheck:
+                continue
+            is_excused = difference and rules & SPREAD_NAN and difference.text.endswith(NOT_FINITE)
+            if difference and not is_excused:
                 name = re.search(r"func\.func (?:\w+ )?(@\w+)", part)[1]
-                differences.append(f"{name} ({', '.join(sorted(rules))}): {difference}")
+                differences.append(f"{name} ({', '.join(sorted(rules))}): {difference.text}")
             fired |= rules
     return differences, fired
 

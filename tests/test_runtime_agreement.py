@@ -7,7 +7,7 @@ from fact_checking import run_in_onnxruntime
 from models_in_text import model
 
 import xonnx
-from xonnx.api.ort_process import Refused
+from xonnx.verify.result.runners import Refused
 
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 

@@ -8,14 +8,16 @@ import onnx.parser
 import pytest
 
 import xonnx
-from xonnx.api.check import Reference
+from xonnx.api.check import onnx_check
 from xonnx.formats.onnx_reader import read_model
 from xonnx.formats.onnx_writer import write_model
 from xonnx.ops import schemas
 from xonnx.passes.lowering import versions
 from xonnx.passes.lowering.version_steps import SAME_MEANING, STEPS
+from xonnx.passes.options import Options
 from xonnx.passes.upgrade import upgrade_opset
 from xonnx.values.errors import InputError, UnsupportedError
+from xonnx.verify.result.reference import Reference
 
 NEWEST = schemas.newest_opsets()[""]
 ALL_STEPS = [pair for name in schemas.standard_names() for pair in itertools.pairwise(schemas.history(name))]
@@ -109,7 +111,7 @@ def test_a_changed_default_needs_an_entry():
 def test_results_are_kept(name):
     opset, graph = CASES[name]
     model = parsed(opset, graph)
-    reference = Reference(read_model(model))
+    reference = Reference(read_model(model), onnx_check(Options(), model))
     for target in range(opset, NEWEST + 1):
         result = upgraded(model, target)
         if target in (opset + 1, 11, 13, 18, 21):
@@ -158,7 +160,7 @@ def test_local_functions(axes, kept):
     model = parsed(11, "(float[2,3,4] x) => (float[2,1,4] y) { y = local.F<over=[1]>(x) }", function)
     result = upgraded(model, 18)
     assert [function.opset_import[0].version for function in result.functions] == [18] * kept
-    assert Reference(read_model(model)).difference(read_model(result)) is None
+    assert Reference(read_model(model), onnx_check(Options(), model)).difference(read_model(result)) is None
 
 
 def test_a_branch_that_cannot_run_is_upgraded_too():

@@ -80,6 +80,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def tolerance(text: str) -> float:
+    if not 0 <= float(text) < float("inf"):
+        raise ValueError
+    return float(text)
+
+
 def byte_count(text: str) -> int:
     digits = text.lower().removesuffix("b")
     return count(digits[:-1]) * _UNITS[digits[-1]] if digits[-1:] in _UNITS else count(digits)
@@ -262,6 +268,19 @@ def _add_checking(group: Any) -> None:
         default=[],
         metavar="FILE.npz",
         help="check on these inputs, not on made-up ones; may be repeated",
+    )
+    add(
+        "--check-tolerance",
+        type=tolerance,
+        metavar="SHARE",
+        help="check, and let a float be off by this share of its size (default 1e-3; 0 under --exact)",
+    )
+    add(
+        "--check-op-library",
+        action="append",
+        default=[],
+        metavar="FILE.so",
+        help="check, with this library of custom operators in onnxruntime; may be repeated",
     )
 
 

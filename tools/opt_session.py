@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from xdsl.context import Context
     from xdsl.passes import ModulePass
 
+    from ..verify.result.reference import Check
+
 SEPARATOR = "// -----"
 
 _OTHER_SUFFIXES = {".py": "python", ".dot": "dot", ".gv": "dot"}
@@ -83,6 +85,9 @@ class Session:
         self.arguments = arguments
         self.name = "<stdin>" if arguments.input == "-" else arguments.input
         self.format = arguments.emit or _format_of(arguments.output, arguments.input)
+        self._source: str | bytes | None = (
+            None  # for --check: the input's path, or its bytes if it was a pipe
+        )
         self.observer = Observer(arguments, self.name)
         self.verifier = None
         if arguments.verify_rewrites:
@@ -130,7 +135,11 @@ class Session:
 
     def _check_destinations(self) -> None:
         arguments = self.arguments
-        kept = {"a file of --load": arguments.load, "a file of --check-inputs": arguments.check_inputs}
+        kept = {
+            "a file of --load": arguments.load,
+            "a file of --check-inputs": arguments.check_inputs,
+            "a file of --check-op-library": arguments.check_op_library,
+        }
         check_destinations({"-o": arguments.output}, kept)
         by_products = {"--report": arguments.report, "--remarks-json": arguments.remarks_json}
         kept |= {
@@ -174,9 +183,12 @@ class Session:
     def _read(self) -> ModuleOp:
         has_dialects = any(extension.dialects for extension in self.options.extensions)
         context = _context(self.options) if has_dialects else None
-        if self.arguments.input == "-":
-            return files.read_bytes(sys.stdin.buffer.read(), self.name, context)
-        return files.read_module(self.arguments.input, context)
+        path = self.arguments.input
+        if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
+            self._source = path
+            return files.read_module(path, context)
+        data = self._source = sys.stdin.buffer.read() if path == "-" else bytes(files.read_file(path))
+        return files.read_bytes(data, self.name, context)
 
     def _parse(self, text: str, first_line: int) -> ModuleOp:
         from ..formats.mlir import parse_with_weights
@@ -234,15 +246,28 @@ class Session:
                 upgrade_opset(subject, arguments.opset, options)
             run_passes(subject, arguments.passes, options, self.observer if subject is module else None)
 
-        if not arguments.check and not arguments.check_inputs:
+        given = arguments.check_inputs or arguments.check_op_library or arguments.check_tolerance is not None
+        if not arguments.check and not given:
             return pipeline(module, self.options)
-        from ..api.check import run_checked
+        from ..verify.result.bisection import run_checked
+
+        say(f"{self.name}: check: {run_checked(module, pipeline, self.options, self._check())}")
+
+    def _check(self) -> Check:
+        from ..api.check import onnx_check
         from .arrays import read_arrays
 
-        summary = run_checked(
-            module, pipeline, self.options, [read_arrays(path) for path in arguments.check_inputs]
+        arguments = self.arguments
+        return onnx_check(
+            self.options,
+            self._source,
+            self.edits,
+            format=self.format,
+            external_data=arguments.external_data,
+            feeds=[read_arrays(path) for path in arguments.check_inputs],
+            tolerance=arguments.check_tolerance,
+            op_libraries=arguments.check_op_library,
         )
-        say(f"{self.name}: check: {summary}")
 
     def _text(self, module: ModuleOp) -> str:
         if self.format == "python":

@@ -20,7 +20,7 @@ _LONG_AXIS = 8
 def difference(want: Any, got: Any, tolerance: float | None = None) -> str | None:
     """The first place where `got` is not `want`, as words that follow the result's name, or None.
 
-    A result is an array, a list of results, or None. Only floats have a tolerance, and None chooses it by
+    A result is an array, a list of results, a map or None. Only floats have a tolerance, and None chooses it by
     their type. At 0 they must be equal, down to the sign of a zero. Any NaN equals any other.
     """
     if isinstance(want, list) and isinstance(got, list):
@@ -28,6 +28,8 @@ def difference(want: Any, got: Any, tolerance: float | None = None) -> str | Non
             return f"has {len(got)} members, not {len(want)}"
         found = ((n, difference(a, b, tolerance)) for n, (a, b) in enumerate(zip(want, got)))
         return next((f"{text} in member {n}" for n, text in found if text), None)
+    if isinstance(want, dict) and isinstance(got, dict) and want.keys() == got.keys():
+        return difference(np.array(list(want.values())), np.array([got[key] for key in want]), tolerance)
     if not isinstance(want, np.ndarray | np.generic) or not isinstance(got, np.ndarray | np.generic):
         return None if type(want) is type(got) and want == got else "differs"
     want, got = np.asarray(want), np.asarray(got)

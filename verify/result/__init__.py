@@ -1,0 +1,1 @@
+"""`--check`: runs the saved result and the original on the same inputs, and compares their outputs."""
