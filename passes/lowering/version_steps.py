@@ -16,6 +16,7 @@ from ...dialects.attributes import decode, encode
 from ...dialects.operations import YieldOp, class_of_kind, is_absent
 from ...dialects.types import UNKNOWN_TYPE
 from ...ops.schemas import Schema
+from ...values.dim import Dim, less
 from ...values.dtypes import F16, F32, F64, DType
 from ...values.errors import UnsupportedError
 from ..arithmetic.size_reads import reshaped_like
@@ -143,7 +144,20 @@ def _normalize_one_axis(node: Node) -> None:
     node.set(axis=-1)
     if axis != -1:
         node.inputs[0] = graph.emit("Flatten", x, axis=axis)
-        node.then(lambda y: reshaped_like(y, x, graph))
+        node.then(lambda y: _unflattened(y, x, axis, graph))
+
+
+def _unflattened(y: Value, x: Value, axis: int, graph: Graph) -> Value:
+    """Before opset 14 a 0 in Reshape's target copies a size, so `y` first gets a 0 wherever `x` has one."""
+    shape = graph.fact(x).shape
+    at_risk = shape and shape[1 if axis % len(shape) else 0 :]
+    if not graph.supports("Reshape", 14) and (at_risk is None or not all(map(_is_positive, at_risk))):
+        y = graph.emit("Expand", graph.emit("Reshape", y, [-1]), graph.emit("Min", graph.emit("Shape", x), 1))
+    return reshaped_like(y, x, graph)
+
+
+def _is_positive(size: Dim) -> bool:
+    return bool(less(0, size))
 
 
 @step("Add", "Sub", "Mul", "Div", "Pow", "And", "Or", "Xor", "Equal", "Greater", "Less", to=7)
