@@ -50,7 +50,8 @@ def wrong_elements(want: Array, got: Array, tolerance: float | None = None) -> A
     """A mask of the elements that differ, for arrays of one type and shape."""
     kind = from_numpy(want.dtype).kind
     if kind == "c":
-        return wrong_elements(want.real, got.real, tolerance) | wrong_elements(want.imag, got.imag, tolerance)
+        real, imaginary = (wrong_elements(part(want), part(got), tolerance) for part in (np.real, np.imag))
+        return real | imaginary
     if kind != "f":
         return np.asarray(want != got)
     with np.errstate(all="ignore"):

@@ -19,7 +19,7 @@ from ..comparison import difference
 from .baseline import Baseline, Case, has_elements, loaded
 from .feeds import EMPTY, ORDINARY, SPECIALS, FeedSearch
 from .kernels import Kernels
-from .runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route
+from .runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
 from .survey import survey_of
 
 _GIVEN = "given inputs"
@@ -117,44 +117,44 @@ class Reference:
 
     def difference(self, module: ModuleOp, only: Feed | None = None) -> Difference | None:
         """The first one, on all feeds or on `only`. Raises `CannotCheck` if all feeds compare no element."""
-        baseline, route = self._baseline, self.check.result
+        tally, doubts, failure = _Tally(), [], None
         with ExitStack() as stack:
-            run = None
-            if baseline.route.runner is not self._kernels:
-                try:
-                    run = stack.enter_context(loaded(module, route))
-                except Refused as refusal:
-                    if not self._kernels.are_needed_by(module):
-                        return Difference(f"the result does not load in {route.runner.name}: {refusal}")
-            if run is None:
-                try:
-                    baseline, route = self._kernel_baseline(), route._replace(runner=self._kernels)
-                    run = stack.enter_context(loaded(module, route))
-                except Refused as refusal:
-                    raise CannotCheck(
-                        f"it does not load in {self._kernels.name}", f"note: {refusal}"
-                    ) from None
-            tally, doubts = _Tally(), []
+            try:
+                baseline, runtime, run = self._loaded(module, stack)
+            except Refused as refusal:
+                return Difference(f"the result does not load in {self.check.result.runner.name}: {refusal}")
             for case in (case for case in baseline.cases if only is None or case.feed is only):
                 try:
                     outputs = run(case.feed, max(MAX_SECONDS, baseline.patience))
+                    if len(outputs) != len(self._names):
+                        raise Refused(f"it has {len(outputs)} outputs, not {len(self._names)}")
                 except Refused as refusal:
-                    return Difference(
-                        f"the result fails in {route.runner.name}{_on(case)}: {refusal}", case.feed
-                    )
-                if len(outputs) != len(self._names):
-                    return Difference(
-                        f"the result has {len(outputs)} outputs, not {len(self._names)}", case.feed
-                    )
+                    failure = Difference(f"the result fails in {runtime}{_on(case)}: {refusal}", case.feed)
+                    break
                 for index, (want, got) in enumerate(zip(case.outputs, outputs)):
                     if text := difference(want, got, self.tolerance):
                         doubts.append((case, index, got, text))
                     elif has_elements(want) and case.kind != EMPTY:
                         tally.compared[self._names[index]] += 1
-        found = self._first_without_excuse(module, baseline, doubts, tally) if doubts else None
+        found = (self._first_without_excuse(module, baseline, doubts, tally) if doubts else None) or failure
         if found is None and only is None:
-            self.summary = self._summary(baseline, route, tally)
+            self.summary = self._summary(baseline, runtime, tally)
         return found
+
+    def _loaded(self, module: ModuleOp, stack: ExitStack) -> tuple[Baseline, str, Run]:
+        """What to compare the result with, the name of the runtime that takes it, and the result in there."""
+        route = self.check.result
+        if self._baseline.route.runner is not self._kernels:
+            try:
+                return self._baseline, route.runner.name, stack.enter_context(loaded(module, route))
+            except Refused:
+                if not self._kernels.are_needed_by(module):
+                    raise
+        try:
+            run = stack.enter_context(loaded(module, route._replace(runner=self._kernels)))
+            return self._kernel_baseline(), self._kernels.name, run
+        except Refused as refusal:
+            raise CannotCheck(f"it does not load in {self._kernels.name}", f"note: {refusal}") from None
 
     def _first_without_excuse(
         self,
@@ -192,7 +192,7 @@ class Reference:
                 return False
         return difference(outputs[0], outputs[1], self.tolerance) is None
 
-    def _summary(self, baseline: Baseline, route: Route, tally: _Tally) -> str:
+    def _summary(self, baseline: Baseline, runtime: str, tally: _Tally) -> str:
         causes = {name: tally.skipped.get(name, "empty") for name in self._names if not tally.compared[name]}
         if not tally.compared:
             cause = " or ".join(sorted(set(causes.values()))) or "empty"
@@ -211,7 +211,7 @@ class Reference:
             ),
         }
         count = len(baseline.cases)
-        head = f"the results match {baseline.route.description} in {route.runner.name}"
+        head = f"the results match {baseline.route.description} in {runtime}"
         head += f", on {count} set{'s' * (count != 1)} of inputs"
         return "\n  ".join(
             [head, *(f"note: {lead}: {', '.join(words)}" for lead, words in notes.items() if words)]
