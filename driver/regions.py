@@ -7,7 +7,7 @@ from itertools import count
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..values.dim import MAX_SIZE, Atom, Dim, Expr, bounds, fresh
+from ..values.dim import MAX_SIZE, Atom, Dim, Expr, bounds, fresh, substitute
 from ..values.dtypes import DType
 from ..values.errors import InvalidModelError
 from ..values.fact import UNKNOWN, VARYING, Fact, tensor
@@ -99,7 +99,7 @@ class Regions:
                 meaning = table.dialects.meaning(op)
                 operands = [self.fact(operand) for operand in op._operands]
                 if op is block.last_op:
-                    return operands
+                    return _without_twins(operands, outer) if equalities.values else operands
                 self.steps += 1
                 table.call_budget.steps -= len(self._calls) > 1
                 step = (
@@ -287,6 +287,15 @@ def captured_values(op: Operation) -> Iterator[SSAValue]:
                     known.add(operand)
                     yield operand
             known.update(inner.results)
+
+
+def _without_twins(yielded: Facts, outer: Equalities) -> Facts:
+    """That a size is positive may be known only inside a region, so outside it goes by its own symbol."""
+    symbols = {atom for fact in yielded for dim in fact.symbolic_dims() for atom in dim.symbols}
+    originals = {atom: atom.twin_of.expr for atom in symbols if atom.twin_of is not None}
+    if not originals:
+        return yielded
+    return [outer.apply(fact.map_dims(lambda dim: substitute(dim, originals))) for fact in yielded]
 
 
 def _blurred(fact: Fact, visible: set[Atom]) -> Fact:

@@ -120,9 +120,8 @@ def prelu_shape(x: Fact, slope: Fact) -> Fact:
         return x.bare()
     if slope.rank > x.rank:
         broadcast_onto(x.dims, "the slope", slope)
-    # The standard stretches only the slope, so an unknown size is taken to fit. onnxruntime stretches both.
-    known = [size if isinstance(size, int) else 1 for size in slope.shape]
-    return tensor(x.dtype or slope.dtype, broadcast_shapes(x.dims, known))
+    # The standard stretches only the slope, but onnxruntime stretches both.
+    return tensor(x.dtype or slope.dtype, broadcast_shapes(x.dims, slope.dims))
 
 
 @kernel("PRelu", since=7)

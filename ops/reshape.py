@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
 from ..values import dim
 from ..values.dim import Dim, Expr
@@ -16,6 +17,8 @@ from .contents import either, reshaped
 
 __all__ = ["reshaped_sizes"]
 
+_MAX_ZERO_FACTORS = 8
+
 
 def reshaped_sizes(source: Sequence[Dim] | None, target: Sequence[Dim], allowzero: bool) -> tuple[Dim, ...]:
     """The shape that a Reshape to `target` gives, where it succeeds."""
@@ -23,6 +26,10 @@ def reshaped_sizes(source: Sequence[Dim] | None, target: Sequence[Dim], allowzer
         raise InvalidModelError(f"the target {list(target)} may have one -1, and no other negative entry")
     target = [-1 if dim.bounds(entry)[1] < 0 else entry for entry in target]
     sizes = [_entry_size(source, target, axis, allowzero) for axis in range(len(target))]
+    if -1 in target and not allowzero:  # the rest cannot be told from a product of 0
+        for size in sizes:
+            if isinstance(size, Expr):
+                dim.assume_positive(size)
     open_axes = [axis for axis, size in enumerate(sizes) if size is None]
     if source is not None and len(open_axes) <= 1:
         known = [size for size in sizes if size is not None]
@@ -65,54 +72,46 @@ def _entry_size(
         return None
     if axis >= len(source):
         return as_size(entry)
-    if not all(atom.is_size for atom in entry.symbols):
-        return None  # in a target read from data, several zeros are nothing unusual
-    harmless = all(_zero_is_harmless(source, target, axis, zero) for zero in _factors(entry))
-    return as_size(entry) if harmless else None
+    return as_size(entry) if _copies_only_zeros(source, target, axis) else None
 
 
-def _factors(entry: Expr) -> list[Expr]:
-    """Expressions of which one is 0 whenever `entry` is."""
-    if len(entry.terms) == 1 and entry.constant == 0:
-        return [atom.expr for atom in entry.terms[0][0] if atom.lo <= 0]
-    return [entry]
-
-
-def _zero_is_harmless(source: Sequence[Dim], target: Sequence[Dim], axis: int, zero: Expr) -> bool:
-    """Whether, if `zero` is 0, the entry at `axis` copies a 0, the Reshape fails, or a second symbol is 0."""
-    if _vanishes(source[axis], zero) or _needs_two_zeros(zero):
-        return True
-    if not any(_vanishes(size, zero) for size in source):
+def _copies_only_zeros(source: Sequence[Dim], target: Sequence[Dim], axis: int) -> bool:
+    """Whether, in every case in which the entry at `axis` is 0, it copies a 0 or the Reshape fails."""
+    opaque = [entry for entry in target if isinstance(entry, Expr) and not _only_grows(entry)]
+    have, want = ([_terms(size, opaque) for size in sizes] for sizes in (source, target))
+    factors = list({factor: None for terms in (*have, *want) for term in terms for factor in term})
+    if len(factors) > _MAX_ZERO_FACTORS:
         return False
-    # The input is empty, so the Reshape fails if the result is not.
-    for index, entry in enumerate(target):
-        if entry == 0 or _vanishes(entry, zero):
-            if index >= len(source):
-                return True
-            entry = source[index]
-        if dim.bounds(entry)[0] < 0 or not _independently_nonzero(entry, zero):
-            return False
+    has_rest = -1 in target
+    for count in range(1, len(factors) + 1):
+        for zeros in map(set, combinations(factors, count)):
+            had, wanted = ([not any(map(zeros.isdisjoint, terms)) for terms in side] for side in (have, want))
+            if not wanted[axis] or had[axis] or any(wanted[len(had) :]):
+                continue
+            if any(a and b for a, b in zip(had, wanted)):  # the result is empty
+                if not has_rest and any(had):
+                    return False
+            elif not any(had) or any(dim.bounds(entry)[0] < 0 for entry in target):
+                return False
     return True
 
 
-def _vanishes(size: Dim, zero: Expr) -> bool:
-    if zero.atom is not None and not zero.atom.args:
-        return dim.substitute(size, {zero.atom: 0}) == 0
-    return dim.exact_div(size, zero) is not None
+def _only_grows(size: Expr) -> bool:
+    return size.constant >= 0 and all(c > 0 and all(atom.lo >= 0 for atom in m) for m, c in size.terms)
 
 
-def _needs_two_zeros(size: Expr) -> bool:
-    """A sum such as past + new."""
-    alone = {m[0] for m, _ in size.terms if len(m) == 1 and not m[0].args}
-    never_cancels = all(c > 0 and all(atom.lo >= 0 for atom in m) for m, c in size.terms)
-    return len(alone) > 1 and size.constant == 0 and never_cancels
-
-
-def _independently_nonzero(size: Dim, other: Expr) -> bool:
-    """Whether `size` is 0 only on account of symbols that `other` lacks."""
+def _terms(size: Dim, opaque: Sequence[Expr]) -> list[list[Expr]]:
+    """Lists of factors, such that `size` is 0 just if each list has a factor that is 0."""
     if not isinstance(size, Expr):
-        return size != 0
-    return all(f.lo > 0 or set(f.symbols).isdisjoint(other.symbols) for f in _factors(size))
+        return [[]] if size else []
+    if size.lo > 0:
+        return [[]]
+    if _only_grows(size):
+        return [[atom.expr for atom in monomial if atom.lo == 0] for monomial, _ in size.terms]
+    for index, factor in enumerate(opaque):
+        if (rest := dim.exact_div(size, factor)) is not None:
+            return [[factor, *term] for term in _terms(rest, opaque[index + 1 :])]
+    return [[size]]
 
 
 def _remaining_size(
@@ -131,9 +130,7 @@ def _remaining_size(
         # With another size 0, any entry would fit. One that has no size to copy is not 0.
         copying = dim.product(e for index, e in enumerate(target[: len(source)]) if index != axis)
         if allowzero or dim.equal(copying, 0) is not False:
-            apart = all(_independently_nonzero(size, entry) for size in others)
-            fits = apart and quotient in (entry, as_size(entry))
-            return as_size(entry) if fits else None
+            return None
     return as_size(quotient)
 
 

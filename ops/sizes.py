@@ -7,7 +7,7 @@ import numpy as np
 from ..values import dim, dtypes
 from ..values.dim import MAX_SIZE
 from ..values.dtypes import I64
-from ..values.fact import Fact, from_items, tensor
+from ..values.fact import Fact, fits, from_items, tensor
 from ..values.tensor import Array
 from .catalog import declare, kernel, shape_rule
 from .checks import normalize_axis
@@ -51,7 +51,8 @@ def shape_of(x: Array, *, start: int = 0, end: int | None = None) -> Array:
 
 @shape_rule("Size")
 def size_shape(x: Fact) -> Fact:
-    return from_items(I64, (), (dim.fresh(0, I64.limits[1]) if x.shape is None else x.size,))
+    is_known = x.shape is not None and fits(x.size, I64)
+    return from_items(I64, (), (x.size if is_known else dim.fresh(0, I64.limits[1]),))
 
 
 @kernel("Size")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -23,7 +24,7 @@ from ..driver.inference import CallBudget, FactTable
 from ..driver.regions import join_paths
 from ..driver.rules import RuleSet
 from ..driver.semantics import ABSENT, Dialects
-from ..values.dim import Expr, symbol
+from ..values.dim import symbol
 from ..values.dtypes import F16
 from ..values.fact import Fact
 from . import call_graph
@@ -181,15 +182,15 @@ def _default_fold_limit(module: ModuleOp) -> int:
 
 
 def _declared_arguments(function: FuncOp) -> list[Fact]:
-    """Sizes with the same name are equal. Only a function's own inputs bind names."""
-    symbols: dict[str, Expr] = {}
+    """Each axis has a symbol of its own, as runtimes accept unequal sizes of one name.
+
+    In text that states no opset, as onnx-mlir's, a shared name is a promise, and so is one symbol.
+    """
+    sized = cache(symbol) if Opsets.around(function).versions is None else symbol
     arguments = []
     for type_, notes in zip(function.function_type.inputs, functions.argument_notes(function)):
         names = {axis: name for axis, name in functions.dim_names(notes).items() if name not in ("", "?")}
-        for name in names.values():
-            if name not in symbols:
-                symbols[name] = symbol(name)
-        named = [symbols.get(names.get(axis, "")) for axis in range(max(names, default=-1) + 1)]
+        named = [sized(names[axis]) if axis in names else None for axis in range(max(names, default=-1) + 1)]
         arguments.append(ABSENT if type_.name == "none" else fact_of(type_, named))
     return arguments
 

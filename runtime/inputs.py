@@ -49,18 +49,7 @@ def inputs_of(function: FuncOp) -> list[Input]:
 
 
 def checked(inputs: Sequence[Input], values: Sequence[Any]) -> list[Any]:
-    """Sizes with one name must be equal, as the rewrites have relied on that."""
-    arrays = [_converted(spec, spec.declared, value) for spec, value in zip(inputs, values)]
-    bound: dict[str, tuple[int, str]] = {}
-    for spec, array in zip(inputs, arrays):
-        for axis, label in spec.size_names.items() if spec.declared.shape is not None else ():
-            if axis < array.ndim:
-                size, first = bound.setdefault(label, (array.shape[axis], spec.name))
-                if size != array.shape[axis]:
-                    raise InputError(
-                        f"the size {label!r} is {size} in input {first!r}, but {array.shape[axis]} in {spec.name!r}"
-                    )
-    return arrays
+    return [_converted(spec, spec.declared, value) for spec, value in zip(inputs, values)]
 
 
 def _converted(spec: Input, declared: Fact, value: Any) -> Any:

@@ -21,6 +21,7 @@ from .polynomial import (
     from_terms,
     function,
     monomial_order,
+    positive_twin,
     symbol,
     terms_of,
 )
@@ -111,6 +112,19 @@ def assume_equal(a: Dim, b: Dim) -> Dim | None:
     if (lessons := LESSONS.get()) is not None:
         lessons.append((a, b))
     return min(a, b, key=complexity)
+
+
+def assume_positive(size: Expr) -> None:
+    """For a size that must not be 0 or the operator fails. The driver learns that of its symbols."""
+    lessons = LESSONS.get()
+    if lessons is None or size.lo != 0 or size.constant or len(size.terms) > 1 or size.provisional:
+        return
+    for atom in size.terms[0][0]:
+        if atom.kind == "symbol" and atom.lo == 0:
+            lessons.append((atom.expr, positive_twin(atom)))
+        for argument in atom.args if atom.kind in ("min", "broadcast") else ():
+            if isinstance(argument, Expr):
+                assume_positive(argument)
 
 
 def complexity(dim: Dim) -> tuple[int, int]:

@@ -184,23 +184,9 @@ def from_items(dtype: DType, shape: Iterable[Dim], items: Iterable[Dim]) -> Fact
 
 
 def fits(item: Dim, dtype: DType) -> bool:
-    """Whether `dtype` holds `item`. Arithmetic on sizes alone is taken not to overflow 32 bits."""
+    """Whether `dtype` is proved to hold `item`."""
     (lo, hi), (least, most) = bounds(item), dtype.limits
-    if least <= lo and hi <= most:
-        return True
-    if not isinstance(item, Expr) or most < MAX_SIZE or (least == 0 and lo < 0):
-        return False
-    return _is_modest(item, most >> 12)
-
-
-def _is_modest(item: Dim, largest: int) -> bool:
-    if not isinstance(item, Expr):
-        return abs(item) <= largest
-    return abs(item.constant) <= largest and all(
-        abs(coefficient) <= largest
-        and all(atom.is_size and all(_is_modest(arg, largest) for arg in atom.args) for atom in monomial)
-        for monomial, coefficient in item.terms
-    )
+    return least <= lo and hi <= most
 
 
 def sequence(dtype: DType | None, element: Fact | None, length: Dim) -> Fact:

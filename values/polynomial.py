@@ -17,7 +17,7 @@ MAX_SIZE = 2**31 - 1
 MAX_WEIGHT = 256
 """An expression with more atoms than this is replaced by a fresh symbol with its bounds."""
 
-_serials = itertools.count()
+_serials = itertools.count(0, 2)  # the odd numbers are for positive twins
 
 
 class Atom:
@@ -35,6 +35,7 @@ class Atom:
         "provisional",
         "serial",
         "symbols",
+        "twin_of",
         "weight",
     )
 
@@ -50,6 +51,7 @@ class Atom:
         self.name: str | None = None
         self.at_most: Expr | None = None
         self.is_size = True
+        self.twin_of: Atom | None = None  # see `positive_twin`
 
     @property
     def expr(self) -> Expr:
@@ -164,6 +166,18 @@ def symbol(
     if isinstance(at_most, Expr) and not at_most.provisional:
         atom.at_most = at_most
     return atom.expr
+
+
+def positive_twin(atom: Atom) -> Expr:
+    """A symbol for the same quantity as `atom`, once that is known to be at least 1.
+
+    It counts as just older than `atom`, so that an equality of the two is solved for `atom`.
+    """
+    if "positive" not in atom.interned:
+        twin = atom.interned["positive"] = Atom("symbol", (), 1, atom.hi)
+        twin.serial, twin.twin_of = atom.serial - 1, atom
+        twin.name, twin.is_size, twin.at_most = atom.name, atom.is_size, atom.at_most
+    return atom.interned["positive"].expr
 
 
 def function(kind: str, a: Dim, b: Dim, lo: Bound, hi: Bound) -> Dim:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from xdsl.dialects.builtin import ArrayAttr, FunctionType, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -13,15 +13,13 @@ from ...dialects import functions
 from ...dialects.operations import RESULT_DIMS, ConstantOp, OnnxOp, class_of_kind
 from ...dialects.opsets import Opsets
 from ...dialects.types import UNKNOWN_TYPE, fact_of
-from ...values.dim import Atom, Dim, Expr
+from ...values.dim import Dim, Expr
 from ...values.errors import InvalidModelError
-from ...values.fact import VARYING, Fact
-from ...values.polynomial import render
+from ...values.fact import Fact
 from ..graph import Graph
 from .declared import meet
 from .residual_labels import respell, undeclared_residuals
-
-_LONGEST_FORMULA = 120
+from .size_labels import SizeLabels
 
 
 class TypeWriter:
@@ -36,22 +34,23 @@ class TypeWriter:
             for op in graph.worklist.positions
             if not isinstance(op, OnnxOp) and op.operands and graph.dialects.owner(op) is None
         }
-        self._names: dict[Atom | Dim, str] = {}
-        self._taken: set[str] = set()
-        self._unnamed = (f"s{number}" for number in count())
+        self._unknown: set[SSAValue] = set()
         self._annotations: dict[tuple[object, ...], Attribute | None] = {}
 
     def write(self, operations: Sequence[Operation], *, is_callee: bool, keeps_signature: bool) -> None:
         graph, root = self.graph, self.graph.root
-        if isinstance(root, FuncOp):
-            for notes in (*functions.argument_notes(root), *functions.result_notes(root)):
-                self._taken.update(functions.dim_names(notes).values())
+        written = {
+            op: [self._fact(result, op) for result in op.results]
+            for op in operations
+            if type(op) is not ConstantOp and graph.dialects.owner(op) is not None
+        }
+        self._labels = self._size_labels(written.values() if self.annotates else ())
         residuals = undeclared_residuals(operations, graph) if self._respells else []
-        for op in operations:
+        for op, known in written.items():
             owner = graph.dialects.owner(op)
-            if owner is None or type(op) is ConstantOp:
+            assert owner is not None
+            if self._keeps_declared_types(op, known):
                 continue
-            known = [self._fact(result, op) for result in op.results]
             for result, fact in zip(op.results, known):
                 if self.refines or result._type is UNKNOWN_TYPE:
                     result._type = owner.type_of(fact, result._type)
@@ -82,7 +81,7 @@ class TypeWriter:
         shapes = tuple([_innermost(fact).shape for fact in known])
         if shapes not in self._annotations:
             symbolic = any(isinstance(size, Expr) for shape in shapes for size in shape or ())
-            rows = [ArrayAttr([StringAttr(self._text(size)) for size in shape or ()]) for shape in shapes]
+            rows = [ArrayAttr([StringAttr(self._labels.text(size)) for size in shape or ()]) for shape in shapes]
             self._annotations[shapes] = ArrayAttr(rows) if symbolic else None
         annotation = self._annotations[shapes]
         if annotation is not None:
@@ -90,27 +89,30 @@ class TypeWriter:
         elif self.graph.dialects.meaning(op).infer or self.graph.dialects.meaning(op).solve:
             op.attributes.pop(RESULT_DIMS, None)
 
-    def _text(self, size: Dim) -> str:
-        if not isinstance(size, Expr):
-            return str(size)
-        if size is VARYING:
-            return ""
-        if size not in self._names:
-            text = render(size, self._name)
-            # Equal names promise equal sizes, so a formula must not spell the name of an input's size.
-            clashes = text in self._taken and not (size.atom is not None and size.atom.kind == "symbol")
-            self._names[size] = self._new_name() if clashes or len(text) > _LONGEST_FORMULA else text
-        return self._names[size]
+    def _size_labels(self, written: Iterable[Sequence[Fact]]) -> SizeLabels:
+        root = self.graph.root
+        inputs: list[str] = []
+        outputs: dict[str, Dim | None] = {}
+        if isinstance(root, FuncOp) and (last := root.body.blocks[-1].last_op) is not None:
+            for notes in functions.argument_notes(root):
+                inputs += functions.dim_names(notes).values()
+            for notes, value in zip(functions.result_notes(root), last.operands):
+                sizes = dict(enumerate(self._fact(value, last).shape or ()))
+                for axis, label in functions.dim_names(notes).items():
+                    size = sizes.get(axis)
+                    outputs[label] = size if outputs.get(label, size) == size else None
+        shapes = (_innermost(fact).shape or () for known in written for fact in known)
+        return SizeLabels(inputs, outputs, chain.from_iterable(shapes))
 
-    def _name(self, symbol: Atom) -> str:
-        if symbol.name is None and symbol not in self._names:
-            self._names[symbol] = self._new_name()
-        return symbol.name or self._names[symbol]
-
-    def _new_name(self) -> str:
-        name = next(name for name in self._unnamed if name not in self._taken)
-        self._taken.add(name)
-        return name
+    def _keeps_declared_types(self, op: Operation, known: Sequence[Fact]) -> bool:
+        """What a model declares for an unknown operator, and after it, is passed on where nothing is inferred."""
+        meaning = self.graph.dialects.meaning(op)
+        if (meaning.infer or meaning.solve) and self._unknown.isdisjoint(op.operands):
+            return False
+        if any(fact.shape is not None for fact in known):
+            return False
+        self._unknown.update(op.results)
+        return not op.regions and all(fact_of(result.type).shape is not None for result in op.results)
 
     def _write_signature(self, function: FuncOp, is_callee: bool, keeps_signature: bool) -> None:
         graph, last = self.graph, function.body.blocks[-1].last_op
@@ -144,7 +146,7 @@ class TypeWriter:
         labels = functions.dim_names(notes) if keeps_labels else {}
         sizes = {axis: size for axis, size in enumerate(found.shape or ()) if isinstance(size, Expr)}
         formulas = {
-            axis: self._text(size) for axis, size in sizes.items() if all(s.name for s in size.symbols)
+            axis: self._labels.text(size) for axis, size in sizes.items() if all(s.name for s in size.symbols)
         }
         functions.set_dim_names(notes, formulas | {axis: labels[axis] for axis in sizes if axis in labels})
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import BF16, BOOL, F16, F32, F64, I64, DType
-from ...values.fact import Fact, fits
+from ...values.fact import Fact
 from ..graph import Graph, Op, Value
 
 RULES = RuleSet()
@@ -28,7 +28,7 @@ def holds_exactly(to: DType, x: Fact) -> bool:
     if to.is_float:
         return max(-lo, hi) <= 2 ** _PRECISION[to]
     least, most = to.limits
-    return (least <= lo and hi <= most) or bool(x.items and all(fits(item, to) for item in x.items))
+    return least <= lo and hi <= most
 
 
 @rewrite("Cast", "CastLike")
