@@ -19,7 +19,7 @@ from .rewriter import Rewriter
 from .rules import ANY_KIND, Rule, RuleSet
 from .semantics import ABSENT, Meaning
 
-FOLD, MERGE = "fold", "merge_twins"
+FOLD, MERGE, ROUNDING = "fold", "merge_twins", "rounding"
 
 Audit = Callable[[Rule, Operation, bool], None]
 """Called after each attempt at a rewrite, with the rule, its operation, and whether it applied."""
@@ -170,7 +170,11 @@ class Driver:
         meaning = self.graph.dialects.meaning
         sources = [meaning(value.op).kind for value in op._operands if type(value) is OpResult]
         for rule in rules:
-            if (not rule.after or not rule.after.isdisjoint(sources)) and self._apply(rule, op):
+            if rule.after and rule.after.isdisjoint(sources):
+                continue
+            if not rule.exact and rule.guarded and not self.graph.may_round(op):
+                self._miss(op, ROUNDING, f"no rule that rounds is tried: {self.graph.reason}")
+            elif self._apply(rule, op):
                 return True
         return False
 

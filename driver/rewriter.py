@@ -107,6 +107,10 @@ class Rewriter(Bookkeeping):
         """`return graph.decline("why")` leaves the operation, with a `missed` remark."""
         self.reason = reason
 
+    def may_round(self, op: Operation) -> bool:
+        """Whether the last bits of the results of `op` may change. If not, it declines with the reason."""
+        return True
+
     def speculate(self) -> Regions:
         """A scratch analysis from where the current operation stands, to try a region on given facts."""
         return Regions(self.table).start_in(self.current.parent)

@@ -19,6 +19,7 @@ class Rule:
     something else instead returns `op.results`. What it emitted before returning None is taken back.
 
     exact: whether every bit of every result is kept.
+    guarded: if not exact, whether it is tried only where `graph.may_round(op)`. If not, it asks for itself.
     unless: a family with which it would fight, and to which it yields.
     after: if given, it is tried only where an operand comes from an operation of one of these kinds.
     late: whether it waits until no other work is left, when every reader has its facts and final form.
@@ -32,6 +33,7 @@ class Rule:
     unless: str | None = None
     late: bool = False
     after: frozenset[str] = frozenset()
+    guarded: bool = True
 
     @property
     def summary(self) -> str:
@@ -52,11 +54,12 @@ class RuleSet:
         unless: str | None = None,
         late: bool = False,
         after: Iterable[str] = (),
+        guarded: bool = True,
     ) -> Callable[[Function], Function]:
         """Adds the function below as a rule for operations of these kinds, under its own name."""
 
         def register(function: Function) -> Function:
-            rule = Rule(function.__name__, kinds, function, family, exact, unless, late, frozenset(after))
+            rule = Rule(function.__name__, kinds, function, family, exact, unless, late, frozenset(after), guarded)
             self.add(rule)
             vars(function).setdefault("rules", []).append(rule)  # so that `check_rule` takes the function
             return function

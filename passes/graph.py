@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
@@ -24,6 +24,7 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact
 from ..values.tensor import Array, Tensor
 from .analysis.semantics import OnnxSemantics
+from .analysis.sensitivity import Sensitivity
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 Op: TypeAlias = OnnxOp
 Value: TypeAlias = SSAValue
+Objection: TypeAlias = Callable[[Sensitivity, Sequence[SSAValue]], str | None]
 
 _MAX_UNFOLDED = 1024
 _MAX_EXPANDS = 8  # that are looked through
@@ -51,6 +53,9 @@ class Graph(Rewriter):
         self.options = options
         self.memos: dict[str, Any] = {}  # what rules keep between visits, by module
         self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
+        self.onnx.may_round = lambda op: op in self.worklist.positions and self.may_round(op)
+        self._sensitivity: Sensitivity | None = None
+        self._refusals: dict[tuple[Operation, Objection, Operation], None] = {}
 
     # Reading
 
@@ -150,6 +155,54 @@ class Graph(Rewriter):
 
     def is_returned(self, value: Value) -> bool:
         return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None
+
+    # Rounding
+
+    def may_round(self, op: Operation) -> bool:
+        return not self._is_refused(op, Sensitivity.against_rounding)
+
+    def may_flip_zero(self, op: Operation) -> bool:
+        """As `may_round`, for a rule that changes no more than the sign of a zero."""
+        return not self._is_refused(op, Sensitivity.against_flipping_zero)
+
+    def may_reorder_sums(self, op: Operation) -> bool:
+        """As `may_round`, for a rule that changes only bits that runtimes do not agree on."""
+        return not self._is_refused(op, Sensitivity.against_reordering_sums)
+
+    def _is_refused(self, op: Operation, objection: Objection) -> bool:
+        if self._sensitivity is None:
+            self._sensitivity = Sensitivity(self.root, self.table, self.onnx.functions)
+        reason = objection(self._sensitivity, op.results)
+        if reason is not None:
+            self.decline(reason)
+            self._refusals[op, objection, self.current] = None
+        return reason is not None
+
+    def changed(self, op: Operation) -> None:
+        super().changed(op)
+        if self._sensitivity is not None:
+            self._sensitivity.changed[op] = None
+
+    def adopt(self, op: Operation, before: Operation | None) -> None:
+        super().adopt(op, before)
+        if self._sensitivity is not None:
+            self._sensitivity.changed.update(dict.fromkeys(op.walk() if op.regions else (op,)))
+
+    def wake_postponed(self) -> bool:
+        return super().wake_postponed() or self._retry_refusals()
+
+    def _retry_refusals(self) -> bool:
+        """The cause of a refusal may have gone since, which only a new analysis shows."""
+        refusals, self._refusals, positions = self._refusals, {}, self.worklist.positions
+        self._sensitivity, is_freed = None, False
+        for op, objection, asker in refusals:
+            if op in positions and asker in positions:
+                self.current = asker
+                if not self._is_refused(op, objection):
+                    self.changed(op)
+                    self.changed(asker)
+                    is_freed = True
+        return is_freed
 
     # Emitting
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
-from .dim import MAX_SIZE, Bound, Dim, Expr, bounds, fresh, product, symbol
+from .dim import Bound, Dim, Expr, bounds, fresh, product, symbol
 from .dtypes import DType
 from .tensor import Tensor
 

@@ -21,13 +21,16 @@ from ...driver.semantics import ABSENT, Facts, Meaning, Semantics
 from ...ops.registry import Definition, Registry
 from ...ops.schemas import Schema
 from ...values import fact as facts
-from ...values.dtypes import F32
+from ...values.dtypes import F32, F64
 from ...values.errors import InvalidModelError, XonnxError
 from ...values.fact import UNKNOWN, Fact
 from ...values.tensor import Tensor
 from .declared import meet, with_declared_dtype
 from .node_rule import NodeRule
 from .region_facts import SOLVERS, Solver
+
+Tensors = Sequence[Tensor | None]
+Evaluate = Callable[[Operation, Tensors], Tensors | None]
 
 OPAQUE = "(opaque)"
 """The kind of a standard operator whose meaning here is unknown, so that no rule takes it for another."""
@@ -59,6 +62,7 @@ class OnnxSemantics(Semantics):
     ) -> None:
         self.registry, self.functions = registry, functions
         self.checks_types, self.exact = checks_types, exact
+        self.may_round: Callable[[Operation], bool] = lambda op: True  # each function's graph sets it
         self._opsets: dict[object, Opsets] = {}
         self._by_versions: dict[object, Opsets] = {}
         self._meanings: dict[Hashable, Meaning] = {}
@@ -132,10 +136,24 @@ class OnnxSemantics(Semantics):
         return Meaning(
             kind,
             infer=self._inference(NodeRule(rule, kind, schema, attributes, len(op.results)), opsets),
-            evaluate=kernel and evaluator(kernel, kind, schema, attributes, self.exact),
+            evaluate=kernel and self._within_rounding(kind, evaluator(kernel, kind, schema, attributes)),
             pure=True,
             identity=None if is_random or op.regions else self._identities.setdefault(identity, object()),
         )
+
+    def _within_rounding(self, kind: str, evaluate: Evaluate) -> Evaluate:
+        """NumPy may round otherwise than the runtime. Where that matters, only results that need no rounding fold."""
+
+        def guarded(op: Operation, operands: Tensors) -> Tensors | None:
+            if not any(map(_is_float, operands)):
+                return evaluate(op, operands)
+            results = None if self.exact else evaluate(op, operands)
+            if results is None or not any(map(_is_float, results)) or self.may_round(op):
+                return results
+            wide = evaluate(op, [Tensor.of(x.array, F64) if x and _is_float(x) else x for x in operands])
+            return results if wide is not None and all(map(_is_unrounded, results, wide)) else None
+
+        return evaluate if kind in _CORRECTLY_ROUNDED else guarded
 
     def _inference(self, rule: NodeRule, opsets: Opsets) -> Callable[[Operation, Facts], Facts]:
         return lambda op, operands: self._against_declared(op, rule.results(operands), opsets)
@@ -228,12 +246,22 @@ def _result_names(op: Operation) -> tuple[Attribute, ...]:
     return names.data if isinstance(names, ArrayAttr) else ()
 
 
+def _is_float(tensor: Tensor | None) -> bool:
+    return tensor is not None and tensor.dtype.is_float
+
+
+def _is_unrounded(result: Tensor | None, wide: Tensor | None) -> bool:
+    """Whether float64 gives the same, with bits to spare."""
+    if result is None or wide is None or not result.dtype.is_float:
+        return True
+    with np.errstate(all="ignore"):
+        return np.array_equal(result.array.astype(np.float32), wide.array.astype(np.float64), equal_nan=True)
+
+
 def evaluator(
-    kernel: Definition, kind: str, schema: Schema | None, attributes: Mapping[str, Any], exact: bool = False
-) -> Callable[[Operation, Sequence[Tensor | None]], Sequence[Tensor | None] | None]:
-    def evaluate(op: Operation, operands: Sequence[Tensor | None]) -> Sequence[Tensor | None] | None:
-        if exact and kind not in _CORRECTLY_ROUNDED and any(t and t.dtype.is_float for t in operands):
-            return None
+    kernel: Definition, kind: str, schema: Schema | None, attributes: Mapping[str, Any]
+) -> Evaluate:
+    def evaluate(op: Operation, operands: Tensors) -> Tensors | None:
         if kind in _ORDERING and (x := operands[0]) and x.dtype.is_float and np.isnan(x.array).any():
             return None
         try:

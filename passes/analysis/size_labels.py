@@ -21,7 +21,9 @@ _LONGEST_FORMULA = 120
 class SizeLabels:
     """`outputs` has the labels that the model gives its outputs, each with the size that it stands for."""
 
-    def __init__(self, inputs: Iterable[str], outputs: Mapping[str, Dim | None], sizes: Iterable[Dim]) -> None:
+    def __init__(
+        self, inputs: Iterable[str], outputs: Mapping[str, Dim | None], sizes: Iterable[Dim]
+    ) -> None:
         self._input_names = set(inputs)
         self._owners = {
             label: _untwinned(size) if isinstance(size, Expr) else size
@@ -77,7 +79,9 @@ class SizeLabels:
     def _numbered(self, stem: str, first: int, size: Expr) -> str:
         labels = (f"{stem}{number}" for number in self._numbers.setdefault(stem, count(first)))
         return next(
-            label for label in labels if label not in self._input_names and self._owners.get(label, size) is size
+            label
+            for label in labels
+            if label not in self._input_names and self._owners.get(label, size) is size
         )
 
 

@@ -81,7 +81,9 @@ class TypeWriter:
         shapes = tuple([_innermost(fact).shape for fact in known])
         if shapes not in self._annotations:
             symbolic = any(isinstance(size, Expr) for shape in shapes for size in shape or ())
-            rows = [ArrayAttr([StringAttr(self._labels.text(size)) for size in shape or ()]) for shape in shapes]
+            rows = [
+                ArrayAttr([StringAttr(self._labels.text(size)) for size in shape or ()]) for shape in shapes
+            ]
             self._annotations[shapes] = ArrayAttr(rows) if symbolic else None
         annotation = self._annotations[shapes]
         if annotation is not None:

@@ -10,7 +10,6 @@ from ..graph import Graph, Op, Value
 from ..movement.shaping import broadcasts_into
 from ..options import CANONICALIZATION, CONSTANT_PROPAGATION
 from .elementwise import broadcasts, either_way
-from .sensitivity import is_divisor, is_made_whole
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -59,13 +58,11 @@ def fold_zeroth_power(op: Op, graph: Graph) -> Value | None:
     return graph.emit("ConstantOfShape", list(shape), value=Tensor.of([1], result.dtype))
 
 
-@rewrite("Add", "Sub", exact=False)
+@rewrite("Add", "Sub", exact=False, guarded=False)
 def drop_added_zero(op: Op, graph: Graph) -> Value | None:
     """x + 0.0 -> x, which leaves -0.0 as it is"""
     found = _beside_neutral(op, graph)
-    if found and is_divisor(op.results[0], graph):
-        return graph.decline("it turns -0.0 into 0.0 before a division")
-    return found and found[0]
+    return found[0] if found and graph.may_flip_zero(op) else None
 
 
 @rewrite("Sum", "Mean", "Max", "Min")
@@ -116,5 +113,5 @@ def divide_instead_of_reciprocal(op: Op, graph: Graph) -> Value | None:
     """x * (1 / y) -> x / y"""
     for x, other in either_way(op):
         if x is not other and (y := _inverted(other, graph)) and broadcasts(op, graph):
-            return None if is_made_whole(op.results[0], graph) else graph.emit("Div", x, y)
+            return graph.emit("Div", x, y)
     return None

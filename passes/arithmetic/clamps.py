@@ -60,7 +60,7 @@ def drop_idle_clamp(op: Op, graph: Graph) -> Value | None:
     return clamp.x if clamp.lo <= lo and hi <= clamp.hi else None
 
 
-@rewrite(*_KINDS, exact=False)
+@rewrite(*_KINDS, exact=False, guarded=False)
 def merge_clamps(op: Op, graph: Graph) -> Value | None:
     """min(max(x, a), b), clip(relu(x)) and the like -> one clamp; the sign of a zero may change"""
     if not any(graph.producer(operand, *_KINDS) for operand in op.operands):
@@ -68,7 +68,7 @@ def merge_clamps(op: Op, graph: Graph) -> Value | None:
     outer = _clamp_of(op, graph)
     first = outer and graph.producer(outer.x, *_KINDS)
     inner = first and _clamp_of(first, graph)
-    if outer is None or first is None or inner is None:
+    if outer is None or first is None or inner is None or not graph.may_flip_zero(op):
         return None
     x, lo, hi = inner.x, max(inner.lo, outer.lo), min(inner.hi, outer.hi)
     if (lo, hi) == inner[1:]:

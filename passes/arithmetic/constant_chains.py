@@ -14,7 +14,6 @@ from ...values.tensor import Array
 from ..graph import Graph, Op, Value
 from ..options import CONSTANT_PROPAGATION
 from .elementwise import broadcasts, either_way
-from .sensitivity import is_made_whole
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -63,10 +62,7 @@ def _two_steps(op: Op, kinds: tuple[str, ...], graph: Graph) -> tuple[_Step, _St
 
 
 def _float_steps(op: Op, kinds: tuple[str, ...], graph: Graph) -> tuple[_Step, _Step] | None:
-    steps = _two_steps(op, kinds, graph) if graph.fact(op.results[0]).dtype in (F32, F64) else None
-    if steps is not None and is_made_whole(op.results[0], graph):
-        return graph.decline("its result is rounded to integers, where the last bit counts")
-    return steps
+    return _two_steps(op, kinds, graph) if graph.fact(op.results[0]).dtype in (F32, F64) else None
 
 
 def _stay_small(first: _Step, second: _Step) -> bool:

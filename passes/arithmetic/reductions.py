@@ -35,13 +35,13 @@ def keepdims_for(op: Op, shape: Sequence[Dim], graph: Graph) -> int | None:
     return 0 if list(shape) == [size for axis, size in enumerate(have) if axis not in axes] else None
 
 
-@rewrite(*_ASSOCIATIVE, exact=False)
+@rewrite(*_ASSOCIATIVE, exact=False, guarded=False)
 def drop_reduction_of_one(op: Op, graph: Graph) -> Value | None:
     """sum(x) over axes of size 1 -> squeeze(x), which leaves -0.0 as it is"""
     x, axes = op.operands[0], axes_reduced_by(op, graph)
     if axes is None or any(graph.fact(x).dims[axis] != 1 for axis in axes):
         return None
-    return reshaped(graph, x, graph.fact(op.results[0]).dims)
+    return reshaped(graph, x, graph.fact(op.results[0]).dims) if graph.may_flip_zero(op) else None
 
 
 @rewrite(*RESHAPES)

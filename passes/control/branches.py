@@ -88,7 +88,7 @@ def drop_if_results(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     return [pair[0] if pair[0] is pair[1] else kept.get(pair) for pair in pairs]
 
 
-@rewrite("If", exact=False)
+@rewrite("If", exact=False, guarded=False)
 def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
     """if(c, a, b) -> where(c, a, b), for outer tensors of one shape, each of which would take an Identity"""
     blocks = [region.block for region in op.regions]
@@ -100,7 +100,7 @@ def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
             return None
         if graph.fact(op.operands[0]).rank > a.rank:
             return None
-    return [graph.emit("Where", op.operands[0], *pair) for pair in pairs]
+    return [graph.emit("Where", op.operands[0], *pair) for pair in pairs] if graph.may_flip_zero(op) else None
 
 
 @rewrite("If")

@@ -26,7 +26,7 @@ def expand_nms(op: Op, graph: Graph) -> Sequence[Value]:
     return expanded_nms(op, graph)
 
 
-@rewrite("detection.decode_boxes", family=EXPORT, exact=False)
+@rewrite("detection.decode_boxes", family=EXPORT, exact=False, guarded=False)
 def expand_decode_boxes(op: Op, graph: Graph) -> Value:
     """detection.decode_boxes -> its arithmetic"""
     emit, (encodings, anchors) = graph.emit, op.operands

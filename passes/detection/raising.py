@@ -64,20 +64,22 @@ def replace_marked_call(op: Op, graph: Graph) -> Results:
     return replaced_call(op, function, graph)
 
 
-@rewrite("Loop", "Scan", family=DETECTION, exact=False, late=True)
+@rewrite("Loop", "Scan", family=DETECTION, exact=False, guarded=False, late=True)
 def batch_detection_loop(op: Op, graph: Graph) -> Results:
     """A loop that runs NMS on one image in each trip -> detection.nms on the batch"""
-    if not _is_about_detections(op, graph):
+    if not _is_about_detections(op, graph) or not graph.may_reorder_sums(op):
         return None
     from .batch_loops import batched_loop
 
     return _attempt(graph, lambda: batched_loop(op, graph, may_grow=True))
 
 
-@rewrite("Loop", "Scan", family=DETECTION, exact=False, late=True)
+@rewrite("Loop", "Scan", family=DETECTION, exact=False, guarded=False, late=True)
 def batch_plain_loop(op: Op, graph: Graph) -> Results:
     """Any other loop with independent trips over a tensor's rows -> operations on it, if they are no more"""
     if not _only_counts_and_collects(op, graph) or _is_about_detections(op, graph):
+        return None
+    if not graph.may_reorder_sums(op):
         return None
     from .batch_loops import batched_loop
 
@@ -129,10 +131,10 @@ def fuse_nms(op: Op, graph: Graph) -> Results:
     return _attempt(graph, fuse)
 
 
-@rewrite("detection.nms", family=DETECTION, exact=False, late=True)
+@rewrite("detection.nms", family=DETECTION, exact=False, guarded=False, late=True)
 def fuse_postprocess(op: Op, graph: Graph) -> Results:
     """detection.nms(decode(encodings, anchors), scores) -> detection.postprocess"""
-    if graph.options.writes_onnx:
+    if graph.options.writes_onnx or not graph.may_reorder_sums(op):
         return None
     from .decode_fusion import fused_postprocess
 

@@ -16,7 +16,7 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 
-@rewrite("Attention", family=DECOMPOSITION, exact=False)
+@rewrite("Attention", family=DECOMPOSITION, exact=False, guarded=False)
 def decompose_attention(op: Op, graph: Graph) -> Sequence[Value] | None:
     """attention(q, k, v) -> softmax(q @ transpose(k) * scale + mask) @ v, with heads, caches and causality"""
     emit, dtype = graph.emit, graph.fact(op.operands[0]).dtype

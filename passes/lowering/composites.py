@@ -15,7 +15,7 @@ from ..graph import Graph, Op, Value
 from ..options import CANONICALIZATION, DECOMPOSITION, RECOMPOSITION
 
 RULES = RuleSet()
-decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False)
+decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False, guarded=False)
 
 
 def _reduced(kind: str, x: Value, like: Op, graph: Graph, keepdims: int | None = None) -> Value:

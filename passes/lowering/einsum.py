@@ -27,7 +27,7 @@ class Term(NamedTuple):
     labels: list[Label]
 
 
-@rewrite("Einsum", family=DECOMPOSITION, exact=False)
+@rewrite("Einsum", family=DECOMPOSITION, exact=False, guarded=False)
 def decompose_einsum(op: Op, graph: Graph) -> Value | None:
     """einsum(a, b, ...) -> MatMul, Mul, ReduceSum and Transpose, taking the operands from left to right"""
     result, operands = graph.fact(op.results[0]), list(map(graph.fact, op.operands))

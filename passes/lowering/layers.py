@@ -13,7 +13,7 @@ from ..graph import Graph, Op, Value
 from ..options import DECOMPOSITION, RECOMPOSITION
 
 RULES = RuleSet()
-decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False)
+decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False, guarded=False)
 
 
 def _standardized(x: Value, parameters: Sequence[Value], op: Op, graph: Graph) -> Value:

@@ -75,7 +75,7 @@ class _Region:
         graph, layout = self.graph, self.layout
         if op.kind not in self.kinds or op.parent is not graph.current.parent or op in graph.doomed:
             return None
-        if graph.fact(op.results[0]).items is not None:
+        if graph.fact(op.results[0]).items is not None or (op.kind in _SUMMING and not graph.may_round(op)):
             return None
         try:
             move = None if only_as_source else moved_to(op, layout, graph)
@@ -212,7 +212,7 @@ class _Region:
         return True
 
 
-@rewrite(*_REARRANGING, late=True, exact=False)
+@rewrite(*_REARRANGING, late=True, exact=False, guarded=False)
 def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Value] | None:
     """transpose(f(transpose(x))) -> f(x), for any web f of operators that can work in either layout
 

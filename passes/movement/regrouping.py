@@ -76,7 +76,7 @@ def _changes(op: Op, old: int, new: int, graph: Graph) -> dict[str, object]:
     return {}
 
 
-@rewrite(*RESHAPES, late=True, exact=False)
+@rewrite(*RESHAPES, late=True, exact=False, guarded=False)
 def merge_reshapes_across_batched_operators(op: Op, graph: Graph) -> Value | None:
     """reshape(f(reshape(x), reshape(y))) -> f(x, y), where only axes that f treats as a batch are regrouped
 
@@ -103,7 +103,7 @@ def merge_reshapes_across_batched_operators(op: Op, graph: Graph) -> Value | Non
         dies = inner is not None and not graph.find_user(x, lambda user: user not in inside)
         added += (known.shape != shape) - dies
         sources[x] = source, shape
-    if not inside or added >= 0:
+    if not inside or added >= 0 or not graph.may_reorder_sums(op):
         return None
     made = {x: reshaped(graph, *source) for x, source in sources.items()}
     for inner, batched in reversed(inside.items()):

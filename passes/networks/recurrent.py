@@ -13,7 +13,7 @@ rewrite = RULES.rewrite
 _BIAS, _LENGTHS, _STATES = 3, 4, (5, 6, 7)  # the last is LSTM's peephole weights
 
 
-@rewrite("RNN", "GRU", "LSTM", exact=False)
+@rewrite("RNN", "GRU", "LSTM", exact=False, guarded=False)
 def drop_default_recurrent_inputs(op: Op, graph: Graph) -> Sequence[Value] | None:
     """lstm(x, w, r, zeros, full lengths, zeros, zeros) -> lstm(x, w, r)"""
     operands = [graph.operand(op, index) for index in range(len(op.operands))]
@@ -23,7 +23,7 @@ def drop_default_recurrent_inputs(op: Op, graph: Graph) -> Sequence[Value] | Non
     if len(operands) > _LENGTHS and (lengths := operands[_LENGTHS]) and graph.fact(op.operands[0]).shape:
         steps = graph.fact(op.operands[0]).dims[graph.attr(op, "layout") or 0]
         defaults += [_LENGTHS] * (isinstance(steps, int) and steps > 0 and graph.scalar(lengths) == steps)
-    if not defaults:
+    if not defaults or not graph.may_flip_zero(op):
         return None
     return graph.rebuild(op, *(None if index in defaults else value for index, value in enumerate(operands)))
 
