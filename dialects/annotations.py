@@ -39,6 +39,7 @@ INPUT_ORDER = "onnx.input_order"  # before IR version 4: the inputs' names, init
 
 # On an operation.
 CONSTANT_NODE = "onnx.constant_node"  # a unit: written as a Constant node, not as an initializer
+PINNED = "onnx.pinned"  # a unit: training_info or quantization_annotation names a result, so it must stay
 RESULT_NOTES = "onnx.result_notes"  # notes for each result
 ATTRIBUTE_NOTES = "onnx.attribute_notes"  # notes by attribute name
 GRAPHS = "onnx.graphs"  # notes for each region

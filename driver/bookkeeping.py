@@ -59,8 +59,12 @@ class Bookkeeping:
         self.available = Available(self.worklist, root)
         self.current = self.cursor = root
         self.created: list[Operation] = []
+        self.erased: list[tuple[Operation, Sequence[SSAValue]]] = []  # by this rewrite, with their operands
         self.copied_operations = 0
         self.reason: str | None = None
+        self.forced_sizes: dict[
+            tuple[SSAValue, int], int
+        ] = {}  # by value and axis: any other makes a reader fail
         self.doomed: set[Operation] = set()
         self._solved: dict[Operation, Step] = {}
         self._solves: dict[Operation, int] = {}
@@ -151,6 +155,7 @@ class Bookkeeping:
             step = self._solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)
             if learn and step.lessons and block is not None:
                 self._learn(block, step.lessons)
+                self._note_forced_sizes(op, operands, step.lessons)
         except InvalidModelError as error:  # learned equalities that contradict each other
             step = table.failure(op, [], error)
         if step.error is not None:
@@ -210,6 +215,14 @@ class Bookkeeping:
                 for value in self.available.in_block(("item", symbol.expr), block):
                     if isinstance(value, OpResult):
                         self.worklist.push(value.op)
+
+    def _note_forced_sizes(self, op: Operation, operands: Facts, lessons: Iterable[tuple[Dim, Dim]]) -> None:
+        """An equality such as min(n, i + 1) - i == 1 solves no symbol, but it still gives one value's size."""
+        for size, number in lessons:
+            if isinstance(size, Expr) and isinstance(number, int):
+                for value, fact in zip(op._operands, operands):
+                    if size in (fact.shape or ()) and getattr(value.owner, "parent", None) is op.parent:
+                        self.forced_sizes[value, fact.dims.index(size)] = number
 
     def file(self, value: SSAValue, block: Block | None, inherited: Sequence[Dim] = ()) -> None:
         """Offers the sizes and items of `value` to later rules."""

@@ -126,7 +126,7 @@ class Driver:
     def _visit(self, op: Operation) -> None:
         graph, steps = self.graph, self.steps
         graph.current = graph.cursor = op
-        graph.created = []
+        graph.created, graph.erased = [], []
         meaning = graph.dialects.meaning(op)
         if meaning.is_terminator:
             return
@@ -158,7 +158,7 @@ class Driver:
         if op is None or self.report.rewrites >= self.steps.max_rewrites:
             return False
         graph.current = graph.cursor = op
-        graph.created = []
+        graph.created, graph.erased = [], []
         rules = self._late_rules.get(graph.kind(op)) or self._late_rules.get(ANY_KIND, ())
         if op not in graph.doomed:
             self._try(rules, op)
@@ -266,7 +266,11 @@ class Driver:
         graph, facts = self.graph, self.graph.table.facts
         if meaning.is_constant:
             key = (graph.dialects.owner(op), facts[op.results[0]].value)
-            return self._merge_with_twin(op, key, lambda twin: True)
+            return self._merge_with_twin(
+                op,
+                key,
+                lambda twin: not (graph.stays_apart(op.results[0]) or graph.stays_apart(twin.results[0])),
+            )
         if meaning.identity is None or not op.results:
             return False
 
@@ -386,6 +390,9 @@ class Driver:
             raise RuleError(f"rewriting does not end: a cycle among {names}", "note: --skip one of them")
 
     def _announce(self, rule: Rule, op: Operation) -> None:
+        graph = self.graph
+        if graph.created:
+            graph.dialects.semantics[0].succeed(op, graph.erased, graph.created)
         if self.audit is not None:
             self.audit(rule, op, True)
         if self.report.on_rewrite is not None:

@@ -12,7 +12,7 @@ from ..values.dim import LESSONS, Atom, Dim, bounds
 from ..values.errors import InvalidModelError
 from ..values.fact import UNKNOWN, Fact
 from ..values.tensor import byte_size
-from .semantics import ABSENT, Dialects, Facts, Meaning
+from .semantics import ABSENT, Dialects, Facts, Meaning, defining_op
 from .symbols import Equalities, Symbols
 
 
@@ -71,7 +71,12 @@ class FactTable:
         return self.equalities(block).apply(fact) if self.has_lessons and block else fact
 
     def declare(self, value: SSAValue) -> Fact:
-        return self.symbols.settle(value, self.dialects.declared(value), {})
+        return self.symbols.settle(value, self._declared(value), {})
+
+    def _declared(self, value: SSAValue) -> Fact:
+        op, declared = defining_op(value), self.dialects.declared(value)
+        owner = op and self.dialects.owner(op)
+        return declared.without_shapes() if op and owner and not owner.trusts_types(op) else declared
 
     def equalities(self, block: Block) -> Equalities:
         found = self._equalities.get(block)
@@ -125,7 +130,7 @@ class FactTable:
         return Step(operands, self.settled(op, results), error=error.with_traceback(None))
 
     def declared_results(self, op: Operation) -> Facts:
-        return [self.dialects.declared(result) for result in op.results]
+        return [self._declared(result) for result in op.results]
 
     def settled(self, op: Operation, results: Facts) -> Facts:
         chosen: dict[Dim, Dim] = {}
@@ -139,7 +144,7 @@ class FactTable:
         wanted = [fact for fact in results if fact is not ABSENT]
         if all(fact.value is not None for fact in wanted):
             return results
-        size = sum(map(_most_bytes, wanted))
+        size = sum(map(most_bytes, wanted))
         # Only stored constants count, or a chain that doubles could grow for ever without being folded.
         stored = {
             value: fact.value.nbytes
@@ -159,7 +164,7 @@ class FactTable:
         ]
 
 
-def _most_bytes(fact: Fact) -> float:
+def most_bytes(fact: Fact) -> float:
     if fact.kind != "tensor" or fact.shape is None or fact.dtype is None:
         return float("inf")
     most = bounds(fact.size)[1]

@@ -44,6 +44,8 @@ class Report:
     operations: int = 0
     visits: int = 0
     rewrites: int = 0
+    unfolded_nodes: int = 0  # those that compute constants, and that the last run left for the fold limit
+    unfolded_bytes: int = 0  # the limit that would fold them
     rules: defaultdict[str, RuleStats] = field(default_factory=lambda: defaultdict(RuleStats))
     remarks: list[Remark] = field(default_factory=list)
 

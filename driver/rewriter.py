@@ -107,6 +107,10 @@ class Rewriter(Bookkeeping):
         """`return graph.decline("why")` leaves the operation, with a `missed` remark."""
         self.reason = reason
 
+    def stays_apart(self, constant: SSAValue) -> bool:
+        """Whether a constant must not be merged with an equal one."""
+        return False
+
     def may_round(self, op: Operation) -> bool:
         """Whether the last bits of the results of `op` may change. If not, it declines with the reason."""
         return True
@@ -208,6 +212,7 @@ class Rewriter(Bookkeeping):
             if op not in self.worklist.positions:
                 continue
             self._touch(op.parent)
+            self.erased.append((op, op._operands))
             for operand in self.discard(op):
                 if (
                     isinstance(operand, OpResult)

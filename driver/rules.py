@@ -59,7 +59,9 @@ class RuleSet:
         """Adds the function below as a rule for operations of these kinds, under its own name."""
 
         def register(function: Function) -> Function:
-            rule = Rule(function.__name__, kinds, function, family, exact, unless, late, frozenset(after), guarded)
+            rule = Rule(
+                function.__name__, kinds, function, family, exact, unless, late, frozenset(after), guarded
+            )
             self.add(rule)
             vars(function).setdefault("rules", []).append(rule)  # so that `check_rule` takes the function
             return function

@@ -66,6 +66,18 @@ class Semantics:
     def inherit(self, old: SSAValue, new: SSAValue) -> None:
         """Carries names over to a value that a rule made to replace `old`."""
 
+    def succeed(
+        self,
+        op: Operation,
+        erased: Sequence[tuple[Operation, Sequence[SSAValue]]],
+        created: Sequence[Operation],
+    ) -> None:
+        """Carries names over to what a rewrite of `op` created. `erased` has each operation with its operands."""
+
+    def trusts_types(self, op: Operation) -> bool:
+        """Whether the shapes that an operation without `infer` declares are true."""
+        return True
+
     def describe(self, op: Operation) -> tuple[str, str | None]:
         """The operation's name for messages, and its place in a file."""
         return op.name, None

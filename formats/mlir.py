@@ -15,7 +15,7 @@ from xdsl.ir import Attribute, TypeAttribute
 from xdsl.utils.exceptions import DiagnosticException, ParseError, UnregisteredConstructException
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from ..dialects.annotations import EXTERNAL_DATA
+from ..dialects.annotations import EXTERNAL_DATA, OPAQUE
 from ..dialects.attributes import TensorAttr
 from ..dialects.dialect import ATTRIBUTES, detection_dialect, onnx_dialect
 from ..dialects.strings import quote
@@ -107,6 +107,10 @@ def parse_with_weights(
             raise _located(message, text, parser.pos if parser else 0, name, first_line) from None
         with placed(name):
             verify_module(module)
+            if OPAQUE in text:
+                from .onnx_pins import pin_named_values
+
+                pin_named_values(module)
     if source.is_external:
         module.attributes[EXTERNAL_DATA] = UnitAttr()
     return module

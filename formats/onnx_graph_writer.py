@@ -19,6 +19,7 @@ from ..dialects.operations import (
     NODE_NAME,
     REGION_NAMES,
     RESULT_DIMS,
+    RESULT_NAMES,
     CallOp,
     ConstantOp,
     CustomOp,
@@ -78,6 +79,7 @@ class FunctionWriter:
         self._default_opset = versions.get("", 0)
         self._operators: dict[Any, _Operator] = {}
         self._node_names = Names()
+        self._has_node_names = False
         self._depth = 0
         self.names = Names()
         self.domains: dict[str, None] = {}  # those that its nodes use, in order
@@ -94,7 +96,7 @@ class FunctionWriter:
         for value, name in zip(returned_by(block), outputs):
             if owners.setdefault(name, value) is not value or not name:
                 raise InvalidModelError(f"two different inputs or outputs are named {name!r}")
-            if names.claim(name):
+            if names.claim(name) and not _is_pinned_as_other(value, name):
                 names.of.setdefault(id(value), name)
         names.name_block(block, inputs)
 
@@ -132,7 +134,10 @@ class FunctionWriter:
             if takes_initializers and self._depth and tensor and tensor.nbytes <= _MAX_COPIED_BYTES:
                 self._add_initializer(holder, name, TensorAttr(tensor), {})  # a node less than an Identity
             else:
+                first = len(holder.node)
                 self._write_copy(holder, value, name)
+                for node in holder.node[first:] if self._has_node_names else ():
+                    node.name = node.name or self._node_names.fresh(f"{name}/+{node.op_type}")
         self._node_names = outer_names
 
     def declares_values_of(self, function: pb.FunctionProto) -> bool:
@@ -174,6 +179,7 @@ class FunctionWriter:
         node = holder.node.add(input=inputs, output=[names[id(value)] for value in op.results], **fields)
         if type(name := notes.get(NODE_NAME)) is StringAttr and name.data:
             node.name = self._node_names.fresh(name.data)
+            self._has_node_names = True
         if op.properties and type(op) is not func.CallOp:
             self._write_attributes(node, op, schema)
         if op.regions:
@@ -305,6 +311,11 @@ class FunctionWriter:
         constant.attribute.add(name="value", type=pb.AttributeProto.TENSOR, t=empty)
         holder.node.add(op_type="SequenceInsert", input=[source, filler], output=[longer])
         holder.node.add(op_type="SequenceErase", input=[longer], output=[name])
+
+
+def _is_pinned_as_other(value: SSAValue, name: str) -> bool:
+    notes = value.op.attributes if isinstance(value, OpResult) else {}
+    return keys.PINNED in notes and RESULT_NAMES in notes and name not in decode(notes[RESULT_NAMES])
 
 
 def _passed_inputs(node: pb.NodeProto, body: Block) -> Sequence[SSAValue]:

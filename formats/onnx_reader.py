@@ -20,6 +20,7 @@ from ..values.errors import FormatError, InvalidModelError, UnsupportedError, Xo
 from .onnx_attributes import graphs_of
 from .onnx_graph_reader import Callee, GraphReader, ModelContext, normal_domain, prefixed
 from .onnx_notes import read_notes, string_attribute, text
+from .onnx_pins import pin_named_values
 from .onnx_types import interface_notes
 from .protos import pb
 from .weights_in import WeightSource
@@ -86,6 +87,7 @@ def read_model_from(proto: pb.ModelProto, source: WeightSource) -> ModuleOp:
         module.attributes[keys.EXTERNAL_DATA] = UnitAttr()
     module.attributes.update(read_notes(proto, _MODEL_FIELDS))
     check_recursion(functions_of(module))
+    pin_named_values(module)
     return module
 
 

@@ -94,6 +94,8 @@ def broadcast_shapes(first: Sequence[Dim], *others: Sequence[Dim]) -> tuple[Dim,
             merged = dim.broadcast(sizes[axis], size)
             if merged is None:
                 raise InvalidModelError(f"sizes {sizes[axis]} and {size} do not broadcast on axis {axis}")
+            if size != sizes[axis] and dim.equal(size, 1) is False and dim.equal(sizes[axis], 1) is False:
+                dim.assume_equal(sizes[axis], size)  # neither can stretch
             sizes[axis] = merged
         shape = tuple(sizes)
     return shape

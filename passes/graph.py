@@ -15,6 +15,7 @@ from ..dialects.types import NONE, UNKNOWN_TYPE
 from ..driver.inference import FactTable
 from ..driver.report import Report
 from ..driver.rewriter import Rewriter
+from ..driver.semantics import Semantics
 from ..ops import schemas
 from ..ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ..ops.schemas import Schema
@@ -23,7 +24,7 @@ from ..values.dtypes import F32, I64, DType
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact
 from ..values.tensor import Array, Tensor
-from .analysis.semantics import OnnxSemantics
+from .analysis.semantics import KEPT_FOR_BACK_ENDS, OnnxSemantics
 from .analysis.sensitivity import Sensitivity
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ Objection: TypeAlias = Callable[[Sensitivity, Sequence[SSAValue]], str | None]
 
 _MAX_UNFOLDED = 1024
 _MAX_EXPANDS = 8  # that are looked through
+_MAX_WEIGHT_READERS = 16
+_PREPARING_WEIGHTS = frozenset("Cast Flatten Identity Reshape Squeeze Transpose Unsqueeze".split())
 _FORMER_NAMES = {(kind, new): old for (kind, old), new in reversed(RENAMED_ATTRIBUTES.items())}
 
 
@@ -53,7 +56,9 @@ class Graph(Rewriter):
         self.options = options
         self.memos: dict[str, Any] = {}  # what rules keep between visits, by module
         self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
-        self.onnx.may_round = lambda op: op in self.worklist.positions and self.may_round(op)
+        self.onnx.may_round = self._may_fold
+        self.original_kinds = {getattr(op, "kind", op.name) for op in self.worklist.positions}
+        self._is_quantized = not self.original_kinds.isdisjoint(KEPT_FOR_BACK_ENDS)
         self._sensitivity: Sensitivity | None = None
         self._refusals: dict[tuple[Operation, Objection, Operation], None] = {}
 
@@ -156,6 +161,28 @@ class Graph(Rewriter):
     def is_returned(self, value: Value) -> bool:
         return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None
 
+    def stays_apart(self, constant: Value) -> bool:
+        """Back ends fuse a quantised weight with one reader, so equal ones are stored twice on purpose."""
+        if not self._may_be_quantized_weight(self.table.get(constant).value):
+            return False
+        pending, budget = [constant], _MAX_WEIGHT_READERS
+        while pending and (budget := budget - 1):
+            value = pending.pop()
+            for user in self.few_users(value, _MAX_WEIGHT_READERS) or ():
+                kind = getattr(user, "kind", "") if user._operands[0] is value else ""
+                if kind in KEPT_FOR_BACK_ENDS:
+                    return True
+                pending += user.results if kind in _PREPARING_WEIGHTS else ()
+        return False
+
+    def _may_be_quantized_weight(self, tensor: Tensor | None) -> bool:
+        return self._is_quantized and tensor is not None and bool(tensor.shape) and tensor.dtype is not I64
+
+    def materialize(self, value: Tensor, semantics: Semantics | None = None) -> Value | None:
+        if self._may_be_quantized_weight(value) and semantics in (None, self.onnx):
+            return self.insert(ConstantOp.of(value)).results[0]  # its readers decide whether it is merged
+        return super().materialize(value, semantics)
+
     # Rounding
 
     def may_round(self, op: Operation) -> bool:
@@ -168,6 +195,10 @@ class Graph(Rewriter):
     def may_reorder_sums(self, op: Operation) -> bool:
         """As `may_round`, for a rule that changes only bits that runtimes do not agree on."""
         return not self._is_refused(op, Sensitivity.against_reordering_sums)
+
+    def _may_fold(self, op: Operation) -> bool:
+        """An operation of a callee has readers that this function's analysis does not see."""
+        return op in self.worklist.positions and not self._is_refused(op, Sensitivity.against_folding)
 
     def _is_refused(self, op: Operation, objection: Objection) -> bool:
         if self._sensitivity is None:

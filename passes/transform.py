@@ -8,19 +8,19 @@ from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
 from ..dialects import functions
 from ..dialects.annotations import CONSTANT_NODE
 from ..dialects.marks import mark_of
-from ..dialects.operations import CallOp, ConstantOp, EntryPointOp
+from ..dialects.operations import CallOp, ConstantOp, EntryPointOp, NoValueOp
 from ..dialects.opsets import Opsets
 from ..dialects.types import fact_of
 from ..driver.bookkeeping import operations_in
 from ..driver.collector import collector_paused
 from ..driver.greedy import FOLD, MERGE, Audit, Driver, Steps
-from ..driver.inference import CallBudget, FactTable
+from ..driver.inference import CallBudget, FactTable, most_bytes
 from ..driver.regions import join_paths
 from ..driver.rules import RuleSet
 from ..driver.semantics import ABSENT, Dialects
@@ -53,6 +53,8 @@ _EVALUATION_LIMIT_WITHOUT_FOLDING = 1 << 16
 
 def transform(module: ModuleOp, options: Options, rules: RuleSet | None = None) -> None:
     """`rules` take the place of those that the options select."""
+    if CONSTANT_PROPAGATION in options.families:
+        options.report.unfolded_nodes = options.report.unfolded_bytes = 0
     with collector_paused():
         _ModuleRun(module, options, selected_rules(options) if rules is None else rules).run()
 
@@ -138,6 +140,8 @@ class _ModuleRun:
         if options.inspect is not None:
             options.inspect(graph)
         left = operations_in(root)
+        if steps.fold_constants:
+            _count_unfolded(left, graph)
         if families - {SHAPE_INFERENCE}:
             _settle_constants(left, graph, as_initializers=CANONICALIZATION in families)
         writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
@@ -148,6 +152,28 @@ class _ModuleRun:
                 _ModuleRun(op, options, self.rules).run()
             elif op.regions and op.parent_op() is not self.module and op.has_trait(IsolatedFromAbove):
                 self._rewrite(op, None, keeps_signature=True)
+
+
+def _count_unfolded(operations: Sequence[Operation], graph: Graph) -> None:
+    """Tells the report of the nodes that compute constants which exceed the fold limit."""
+    report, stored = graph.report, {op.results[0] for op in operations if type(op) is ConstantOp}
+    constant = {*stored, *(op.results[0] for op in operations if type(op) is NoValueOp)}
+    held_back: set[SSAValue] = set()
+
+    def size_of(value: SSAValue) -> float:
+        known = graph.table.get(value)
+        return 0 if known is ABSENT else most_bytes(known) if known.static_shape is not None else math.inf
+
+    for op in operations:
+        if not op.operands or not constant.issuperset(op.operands) or not graph.dialects.meaning(op).evaluate:
+            continue
+        size = sum(map(size_of, op.results))
+        freed = sum(size_of(value) for value in stored.intersection(op.operands) if graph.single_use(value))
+        if size < math.inf and (size > graph.fold_limit + freed or not held_back.isdisjoint(op.operands)):
+            constant.update(op.results)
+            held_back.update(op.results)
+            report.unfolded_nodes += 1
+            report.unfolded_bytes = max(report.unfolded_bytes, int(size))
 
 
 def _settle_constants(operations: Sequence[Operation], graph: Graph, *, as_initializers: bool) -> None:

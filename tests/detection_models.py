@@ -226,10 +226,10 @@ _GUARDED = """total = Size(b)  none = Equal(total, i0)
     keep = Slice(all, v0, most, v0)  kept = Gather(b, keep)  best = Gather(s, keep)  n = Shape(keep)"""
 
 
-def one_image(nodes=_DECODE_CORNERS, tail=PAD, outputs="float[6,4] out, float[?] best"):
+def one_image(nodes=_DECODE_CORNERS, tail=PAD, outputs="float[6,4] out, float[?] best", count=60):
     """Decoding, NMS and a limit in the manner of torchvision."""
     constants = CONSTANTS[:-1] + ", float tenth = {0.1}, float five = {5}, float cap = {0.125}>"
-    head = f"(float[N,4] codes, float[N,4] anchors, float[N] s) => ({outputs}) {constants}"
+    head = f"(float[{count},4] codes, float[{count},4] anchors, float[{count}] s) => ({outputs}) {constants}"
     return model(f"{head} {{ {nodes}  {_GUARDED}  {tail} }}", 17)
 
 

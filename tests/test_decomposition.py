@@ -102,7 +102,7 @@ func.func @main(%x: tensor<2xf32>) -> tensor<*xf32> {
   %3 = "onnx.Tanh"(%2) : (tensor<2xf32>) -> tensor<2xf32>
   %4 = "onnx.Mul"(%x, %3) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   %5 = "onnx.Sum"(%0, %1, %4) : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<*xf32>
-  %6 = "onnx.Sin"(%5) : (tensor<*xf32>) -> tensor<*xf32>
+  %6 = "onnx.Atan"(%5) : (tensor<*xf32>) -> tensor<*xf32>
   onnx.Return %6 : tensor<*xf32>
 }"""
 TRACES = dict(zip(SWITCHES, ("tensor<*x", "onnx.Identity", "onnx.Sqrt", "onnx.Sum", "onnx.Softplus")))

@@ -69,7 +69,8 @@ def test_loop_is_batched(name):
 
 def test_the_usual_loop_becomes_one_operation():
     module = xonnx.optimize(module_from(LOOPS["scan output"]))
-    assert operators(module) == ["Unsqueeze", "detection.nms"]
+    # The scores may have more rows than the loop has trips.
+    assert operators(module) == ["Shape", "Slice", "Unsqueeze", "detection.nms"]
 
 
 @pytest.mark.parametrize("reason", DEPENDENT_LOOPS)
@@ -92,14 +93,20 @@ def test_decoding_in_the_manner_of_torchvision_is_fused():
     original = one_image()
     found = operators(xonnx.optimize(module_from(original), require_fusion=True))
     assert "detection.postprocess" in found and not {"Exp", "If", "Gather", "Pad"} & set(found)
-    for count in (0, 1, 60):
-        assert_same(xonnx.compile(original)(*encoded(count)), runner(original)(*encoded(count)))
+    assert_same(xonnx.compile(original)(*encoded(60)), runner(original)(*encoded(60)))
+
+
+def test_decoding_with_unknown_sizes_may_broadcast_one_anchor():
+    original = one_image(count="?")
+    codes, anchors, scores = encoded(60)
+    for arrays in (encoded(0), encoded(1), encoded(60), (codes, anchors[:1], scores)):
+        assert_same(xonnx.compile(original)(*arrays), runner(original)(*arrays))
 
 
 def test_other_decoding_is_not_fused():
     original, report = without_exp(), Report()
     assert "detection.nms" in operators(xonnx.optimize(module_from(original), report=report))
-    assert [r.rule for r in report.remarks if r.kind == "missed"] == ["fuse_postprocess"]
+    assert {r.rule for r in report.remarks if r.kind == "missed"} == {"fuse_postprocess", "rounding"}
     assert_same(xonnx.compile(original)(*encoded(60)), runner(original)(*encoded(60)))
 
 

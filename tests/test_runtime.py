@@ -147,7 +147,6 @@ ADD = "main (float[n, 2] a, float[n, 2] b) => (float[n, 2] c) { c = Add (a, b) }
         ({"a": counting(1, 2), "z": counting(1, 2)}, "no input 'z'"),
         ({"a": counting(1, 3), "b": counting(1, 2)}, r"'a' is f32\[1, 3\], but the model takes f32\[n, 2\]"),
         ({"a": np.ones((1, 2)), "b": counting(1, 2)}, r"'a' is f64\[1, 2\]"),
-        ({"a": counting(1, 2), "b": counting(3, 2)}, "'n' is 1 in input 'a', but 3 in 'b'"),
         ({"a": [[1, 2], [3]], "b": counting(1, 2)}, "'a' cannot be read as f32"),
     ],
 )

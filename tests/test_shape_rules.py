@@ -11,6 +11,7 @@ from xonnx.values.dtypes import F32, I64
 from xonnx.values.errors import InvalidModelError
 
 B, S, P = dim.symbol("b"), dim.symbol("s"), dim.symbol("p")
+LENGTH = dim.symbol("length", 1)
 END = 2**63 - 1
 
 
@@ -32,10 +33,14 @@ def scalar(item):
         (Node("Concat", axis=1), [floats(1, 4, 3, 1), floats(1, 4, S, 1)], (1, 8, 3, 1)),
         (Node("Concat", axis=1), [floats(B, 4, 3, 1), floats(P, 4, S, 1)], (B, 8, 3, 1)),
         (Node("Concat", axis=0), [floats(0, 7), floats(2, 3)], (2, 3)),
-        (Node("Reshape"), [floats(B * S, 384), vector(B, S, 384)], (B, S, 384)),
+        (Node("Reshape"), [floats(B * LENGTH, 384), vector(B, LENGTH, 384)], (B, LENGTH, 384)),
         (Node("Reshape"), [floats(B, S, 384), vector(B * S, 384)], (B * S, 384)),
         (Node("Reshape"), [floats(B, S, 384), vector(B, S, -1, 32)], (B, S, 12, 32)),
-        (Node("Reshape"), [floats(B, 2, 4, P + S, 8), vector(B, 8, P + S, 8)], (B, 8, P + S, 8)),
+        (
+            Node("Reshape"),
+            [floats(B, 2, 4, P + LENGTH, 8), vector(B, 8, P + LENGTH, 8)],
+            (B, 8, P + LENGTH, 8),
+        ),
         (Node("Slice"), [floats(S), vector(0), vector(END)], (S,)),
         (Node("Slice"), [floats(P + S), vector(P), vector(P + S)], (S,)),
         (Node("Slice"), [floats(S), vector(-1), vector(-END), vector(0), vector(-1)], (S,)),
@@ -51,10 +56,10 @@ def test_symbolic_shape(node, operands, expected):
 
 
 def test_relative_positions_return_to_a_square():
-    (flat,) = Node("Pad").infer(floats(B, 2 * S * S), vector(0, 0, 0, S - 1))
-    (skewed,) = Node("Reshape").infer(flat, vector(B, S + 1, 2 * S - 1))
-    (square,) = Node("Slice").infer(skewed, vector(0, S - 1), vector(S, END), vector(1, 2))
-    assert square.shape == (B, S, S)
+    (flat,) = Node("Pad").infer(floats(B, 2 * LENGTH * LENGTH), vector(0, 0, 0, LENGTH - 1))
+    (skewed,) = Node("Reshape").infer(flat, vector(B, LENGTH + 1, 2 * LENGTH - 1))
+    (square,) = Node("Slice").infer(skewed, vector(0, LENGTH - 1), vector(LENGTH, END), vector(1, 2))
+    assert square.shape == (B, LENGTH, LENGTH)
 
 
 def test_an_entry_that_may_copy_is_not_the_size():

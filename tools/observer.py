@@ -105,6 +105,12 @@ class Observer:
                 "/dev/stderr" if arguments.remarks_json == "-" else arguments.remarks_json
             ) as file:
                 file.write(json.dumps(remarks, indent=1).encode() + b"\n")
+        if self.report.unfolded_nodes and not arguments.quiet and arguments.max_rewrites is None:
+            count, kibibytes = self.report.unfolded_nodes, -(-self.report.unfolded_bytes // 1024)
+            say(
+                f"{self.input_name}: note: to keep the file small, {count} constant node{'s' * (count > 1)} "
+                f"stayed unfolded; --fold-limit {kibibytes}k folds {'them' if count > 1 else 'it'}"
+            )
         if arguments.stats:
             say(self.report.statistics())
         if arguments.timing:

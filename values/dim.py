@@ -117,7 +117,7 @@ def assume_equal(a: Dim, b: Dim) -> Dim | None:
 def assume_positive(size: Expr) -> None:
     """For a size that must not be 0 or the operator fails. The driver learns that of its symbols."""
     lessons = LESSONS.get()
-    if lessons is None or size.lo != 0 or size.constant or len(size.terms) > 1 or size.provisional:
+    if lessons is None or size.lo != 0 or size.constant or len(size.terms) != 1 or size.provisional:
         return
     for atom in size.terms[0][0]:
         if atom.kind == "symbol" and atom.lo == 0:

@@ -95,6 +95,11 @@ class Fact(NamedTuple):
             return self
         return Fact("tensor", self.dtype, self.shape)
 
+    def without_shapes(self) -> Fact:
+        if self.element is not None:
+            return self._replace(element=self.element.without_shapes())
+        return tensor(self.dtype) if self.kind == "tensor" else self
+
     def rearranged(self, shape: Iterable[Dim] | None) -> Fact:
         """The fact of a tensor of `shape` whose elements all come from this one."""
         if self.dtype is None or self.dtype.kind not in "iub":

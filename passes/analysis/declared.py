@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ...values import fact
 from ...values.dim import Expr, equal
 from ...values.fact import VARYING, Fact
 
@@ -36,15 +35,9 @@ def meet(found: Fact, declared: Fact) -> Fact | None:
 def with_declared_dtype(found: Fact, declared: Fact) -> Fact:
     """Declared shapes go stale when a model is edited; element types do not, or it would not load."""
     if found.kind == "unknown":
-        return without_shapes(declared)
+        return declared.without_shapes()
     return (
         found
         if found.dtype is not None or found.kind != declared.kind
         else found._replace(dtype=declared.dtype)
     )
-
-
-def without_shapes(declared: Fact) -> Fact:
-    if declared.element is not None:
-        return declared._replace(element=without_shapes(declared.element))
-    return fact.tensor(declared.dtype) if declared.kind == "tensor" else declared

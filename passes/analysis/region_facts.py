@@ -67,7 +67,6 @@ def _check_scalar(value: Fact, role: str, dtype: object) -> None:
 
 
 def solve_loop(op: OnnxOp, operands: Facts, regions: Regions) -> Facts:
-    """As in onnxruntime, the body's condition ends the loop even if the Loop has no condition input."""
     body = op.regions[0].block
     limit, condition, *given = [*operands, ABSENT, ABSENT][: max(len(operands), 2)]
     _check_scalar(limit, "the trip count", I64)
@@ -114,10 +113,17 @@ def _most_trips(limit: Fact) -> Dim | None:
     return dim.fresh() if limit.item is None else dim.maximum(limit.item, 0)
 
 
+def is_disputed(limit: Fact, condition: Fact) -> bool:
+    """With a trip count and no condition input, the standard ignores the body's condition and onnxruntime obeys it."""
+    return condition is ABSENT and limit is not ABSENT
+
+
 def count_trips(limit: Fact, condition: Fact, next_condition: Fact) -> Dim:
     most, starts, goes_on = _most_trips(limit), truth(condition), truth(next_condition)
     if starts is False or most == 0:
         return 0
+    if is_disputed(limit, condition) and not goes_on:
+        goes_on = None
     if goes_on is False:
         most = 1 if most is None else dim.minimum(most, 1)
     if starts and goes_on is not None and most is not None:

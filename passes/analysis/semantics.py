@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ArrayAttr, NoneAttr, NoneType, TensorType
+from xdsl.dialects.builtin import NoneAttr, NoneType, TensorType
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ...dialects import diagnostics
-from ...dialects.attributes import ReferenceAttr, decode, encode, unchecked
+from ...dialects.annotations import PINNED
+from ...dialects.attributes import ReferenceAttr, decode
 from ...dialects.marks import mark_of
-from ...dialects.operations import NODE_NAME, RESULT_NAMES, CallOp, ConstantOp, OnnxOp, is_absent
+from ...dialects.operations import CallOp, ConstantOp, OnnxOp, is_absent
 from ...dialects.opsets import Opsets
 from ...dialects.types import fact_of, type_of
 from ...driver.regions import Regions
@@ -25,6 +26,7 @@ from ...values.dtypes import F32, F64
 from ...values.errors import InvalidModelError, XonnxError
 from ...values.fact import UNKNOWN, Fact
 from ...values.tensor import Tensor
+from . import names
 from .declared import meet, with_declared_dtype
 from .node_rule import NodeRule
 from .region_facts import SOLVERS, Solver
@@ -36,7 +38,7 @@ OPAQUE = "(opaque)"
 """The kind of a standard operator whose meaning here is unknown, so that no rule takes it for another."""
 
 KEPT_FOR_BACK_ENDS = ("QuantizeLinear", "DequantizeLinear")
-"""Runtimes choose integer kernels by these, so they are not evaluated even on constants."""
+"""Runtimes choose integer kernels by these, so they are neither evaluated on constants nor merged with twins."""
 
 # On floats, any other operator's last bit depends on the library that computes it.
 _CORRECTLY_ROUNDED = frozenset(
@@ -54,7 +56,7 @@ class OnnxSemantics(Semantics):
     """One instance serves one module.
 
     Types written in onnx-mlir's text are facts. Those of a model, which states its opsets, come from
-    `value_info`: they may be stale, so they count only where an operator has no shape rule.
+    `value_info`: their shapes may be stale, so nothing is derived from them.
     """
 
     def __init__(
@@ -89,6 +91,21 @@ class OnnxSemantics(Semantics):
     def meaning(self, op: Operation) -> Meaning | None:
         if not isinstance(op, OnnxOp):
             return self._fixed["Return"] if isinstance(op, func.ReturnOp) else None
+        if PINNED in op.attributes:
+            return self._pinned_meaning(op)
+        return self._own_meaning(op)
+
+    def _pinned_meaning(self, op: OnnxOp) -> Meaning:
+        """It stays as it is, and only its shapes are known: training may change an initializer."""
+        own = self._own_meaning(op)
+        infer, solve = own.infer, own.solve
+        return Meaning(
+            OPAQUE,
+            infer and (lambda *given: [fact.bare() for fact in infer(*given)]),
+            solve and (lambda *given: [fact.bare() for fact in solve(*given)]),
+        )
+
+    def _own_meaning(self, op: OnnxOp) -> Meaning:
         if op.kind in self._fixed:
             return self._fixed[op.kind]
         if isinstance(op, CallOp):
@@ -132,13 +149,14 @@ class OnnxSemantics(Semantics):
         given = frozenset(
             (k, _exact(v)) for k, v in attributes.items() if _exact(v) != _exact(defaults.get(k))
         )
+        has_twins = not (is_random or op.regions or kind in KEPT_FOR_BACK_ENDS)
         identity = (kind, version, given, tuple(map(is_absent, op.results)))
         return Meaning(
             kind,
             infer=self._inference(NodeRule(rule, kind, schema, attributes, len(op.results)), opsets),
             evaluate=kernel and self._within_rounding(kind, evaluator(kernel, kind, schema, attributes)),
             pure=True,
-            identity=None if is_random or op.regions else self._identities.setdefault(identity, object()),
+            identity=self._identities.setdefault(identity, object()) if has_twins else None,
         )
 
     def _within_rounding(self, kind: str, evaluate: Evaluate) -> Evaluate:
@@ -221,29 +239,18 @@ class OnnxSemantics(Semantics):
         return ConstantOp.of(value)
 
     def inherit(self, old: SSAValue, new: SSAValue) -> None:
-        if not isinstance(old, OpResult) or not isinstance(new, OpResult):
-            return
-        theirs, ours = old.op.attributes, new.op.attributes
-        if NODE_NAME in theirs and not isinstance(new.op, ConstantOp):
-            ours.setdefault(NODE_NAME, theirs[NODE_NAME])
-        if RESULT_NAMES in theirs and len(old.op.results) == len(new.op.results) == 1:
-            ours[RESULT_NAMES] = theirs[RESULT_NAMES]
-        elif old.index < len(names := _result_names(old.op)):
-            # Not decoded, as this runs once for each result of a Split that may have thousands.
-            count = len(new.op.results)
-            known = _result_names(new.op) + (encode(""),) * count
-            ours[RESULT_NAMES] = unchecked(
-                ArrayAttr, (*known[: new.index], names[old.index], *known[new.index + 1 : count])
-            )
-        new._name = new._name or old._name
+        if isinstance(old, OpResult) and isinstance(new, OpResult):
+            names.inherit(old, new)
+
+    def succeed(self, op: Operation, erased: names.Erased, created: Sequence[Operation]) -> None:
+        names.name_weights(erased, created)
+        names.name_nodes(op, erased, created)
+
+    def trusts_types(self, op: Operation) -> bool:
+        return self.opsets(op).versions is None
 
     def describe(self, op: Operation) -> tuple[str, str | None]:
         return diagnostics.describe(op), diagnostics.place_of(op)
-
-
-def _result_names(op: Operation) -> tuple[Attribute, ...]:
-    names = op.attributes.get(RESULT_NAMES)
-    return names.data if isinstance(names, ArrayAttr) else ()
 
 
 def _is_float(tensor: Tensor | None) -> bool:

@@ -1,6 +1,6 @@
 """Finds the values in which a changed last bit, or the sign of a zero, can become a large error.
 
-Three hazards spread backwards from the operators that cause them, through the whole function and its regions.
+Hazards spread backwards from the operators that cause them, through the whole function and its regions.
 """
 
 from __future__ import annotations
@@ -24,8 +24,9 @@ Combine = Callable[[Iterable[bool]], bool]
 
 
 class Hazard(Enum):
-    STEP = "its last bit can reach"  # a jump, as in Floor. It stops at a weighted sum
-    CHAOS = "its last bit can move every result of"  # nothing stops it
+    STEP = "its last bit can reach"  # a jump, as in Floor. It stops at a weighted sum and at what follows one
+    CHAOS = "its last bit can move every result of"  # a quantisation's computed scale. Nothing stops it
+    PHASE = "its last bit can shift the phase of"  # a sine of a large number. Nothing stops it
     ZERO = "the sign of its zero can reach"  # a divisor. It stops where the sign is lost
 
     __hash__ = object.__hash__
@@ -88,30 +89,33 @@ class Sensitivity:
         self._follows_sum: dict[SSAValue, bool] = {}
         self.changed = dict.fromkeys(operations_in(root))
 
-    def against_rounding(self, values: Iterable[SSAValue]) -> str | None:
+    def against_rounding(self, values: Sequence[SSAValue]) -> str | None:
         """Why `values` must keep every bit, or None if they need not."""
+        return self.against_folding(values) or self._first((Hazard.PHASE,), values)
+
+    def against_folding(self, values: Sequence[SSAValue]) -> str | None:
+        """No two libraries round Exp alike, so a table of phases that NumPy computes is as good as any."""
         for value in values:
-            found = self._found(Hazard.CHAOS, value)
-            if found is None:
-                found = self._found(Hazard.STEP, value) or self._found(Hazard.ZERO, value)
-                found = found and not self._follows_weighted_sum(value) and found
-            if found:
+            found = self._first((Hazard.STEP, Hazard.ZERO), (value,))
+            if found and not self._follows_weighted_sum(value):
                 return found
-        return None
+        return self._first((Hazard.CHAOS,), values)
 
-    def against_flipping_zero(self, values: Iterable[SSAValue]) -> str | None:
-        return next(filter(None, (self._found(Hazard.ZERO, value) for value in values)), None)
+    def against_flipping_zero(self, values: Sequence[SSAValue]) -> str | None:
+        return self._first((Hazard.ZERO,), values)
 
-    def against_reordering_sums(self, values: Iterable[SSAValue]) -> str | None:
-        return next(filter(None, (self._found(Hazard.CHAOS, value) for value in values)), None)
+    def against_reordering_sums(self, values: Sequence[SSAValue]) -> str | None:
+        return self._first((Hazard.CHAOS, Hazard.PHASE), values)
 
-    def _found(self, hazard: Hazard, value: SSAValue) -> str | None:
+    def _first(self, hazards: Sequence[Hazard], values: Sequence[SSAValue]) -> str | None:
         if self.changed:
             self._catch_up()
-        cause = self._causes[hazard].get(value)
-        if cause is None or ((dtype := self._table.get(value).dtype) is not None and not dtype.is_float):
-            return None
-        return f"{hazard.value} {self._table.dialects.describe(cause)[0]}"
+        for hazard in hazards:
+            for value in values:
+                cause = self._causes[hazard].get(value)
+                if cause is not None and ((dtype := self._table.get(value).dtype) is None or dtype.is_float):
+                    return f"{hazard.value} {self._table.dialects.describe(cause)[0]}"
+        return None
 
     def _catch_up(self) -> None:
         changed, self.changed = self.changed, {}
@@ -147,7 +151,7 @@ class Sensitivity:
         elif kind == "MaxPool":
             yield Hazard.STEP, operands if len(op.results) > 1 else ()
         elif kind in _PERIODIC:
-            yield Hazard.CHAOS, () if _kind_of_producer(operands[0]) in _BOUNDED else operands
+            yield Hazard.PHASE, () if _kind_of_producer(operands[0]) in _BOUNDED else operands
         elif kind == "QuantizeLinear":  # a scale that is computed moves every element
             yield Hazard.CHAOS, operands[1:2]
         elif "DynamicQuantize" in kind:
@@ -179,8 +183,9 @@ class Sensitivity:
     def _hazards_elsewhere(self) -> list[Hazard]:
         others = (function for function in self._functions.values() if function is not self._root)
         kinds = {op.kind for function in others for op in function.walk() if isinstance(op, OnnxOp)}
-        is_chaotic = any(kind in _PERIODIC or "DynamicQuantize" in kind for kind in kinds)
-        return [Hazard.STEP, Hazard.ZERO, *[Hazard.CHAOS] * is_chaotic]
+        hazards = [Hazard.STEP, Hazard.ZERO]
+        hazards += [Hazard.CHAOS] * any("DynamicQuantize" in kind for kind in kinds)
+        return hazards + [Hazard.PHASE] * (not kinds.isdisjoint(_PERIODIC))
 
     def _sources(self, value: SSAValue, hazard: Hazard) -> Sequence[SSAValue]:
         """The values from which a small change reaches `value`."""
@@ -191,9 +196,9 @@ class Sensitivity:
         if op.regions:
             return _passed_to(value, op)
         kind = getattr(op, "kind", "")
-        if kind in _BLIND_TO_ELEMENTS or (hazard is not Hazard.CHAOS and kind in _WEIGHTED_SUMS):
+        if kind in _BLIND_TO_ELEMENTS or (hazard is Hazard.STEP and self._follows_weighted_sum(value)):
             return ()
-        if hazard is Hazard.ZERO and self._loses_zeros_sign(op, kind):
+        if hazard is Hazard.ZERO and (kind in _WEIGHTED_SUMS or self._loses_zeros_sign(op, kind)):
             return ()
         return op._operands[:1] if kind == "CastLike" else op._operands
 
@@ -236,6 +241,8 @@ class Sensitivity:
             return all, _passed_to(value, op)
         if kind in _CHOOSING:
             return all, op._operands[_CHOOSING[kind]]
+        if kind == "QuantizeLinear" or (kind in ("Cast", "CastLike") and not self._casts_to_float(op)):
+            return any, ()
         if kind in _SIZED_BY_LATER_OPERANDS:
             return any, op._operands[:1]
         is_redefined = _STEPS.get(kind) == _ALL or kind in _BLIND_TO_ELEMENTS or op.regions

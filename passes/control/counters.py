@@ -77,7 +77,7 @@ def count_trips_of_while_loop(op: Op, graph: Graph) -> Sequence[Value] | None:
     trips = _trips_until_false(loop) if starts and isinstance(limit, int) else None
     if trips is None or not isinstance(limit, int) or loop.going is None or loop.body.last_op is None:
         return None
-    if graph.fact(loop.going).value is None:
+    if graph.fact(loop.going).value is None or (loop.may_ignore_stop and trips < limit):
         return None
     count = graph.constant(np.int64(min(trips, limit)))
     graph.set_operands(loop.body.last_op, [loop.going, *yielded_by(loop.body)[1:]])

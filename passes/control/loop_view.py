@@ -64,6 +64,11 @@ class LoopView:
         """Whether the body reads the carried value, or something after the loop does."""
         return self.graph.is_used(slot.argument) or self.graph.is_used(slot.result)
 
+    @property
+    def may_ignore_stop(self) -> bool:
+        """Whether runtimes disagree on what a false `goes_on` means; see `is_disputed`."""
+        return self.condition is None and self.limit is not None
+
     def keeping(
         self,
         carried: Sequence[Carried],

@@ -86,10 +86,14 @@ def drop_dead_slots(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     needed = [slot.yielded for slot in (*loop.carried, *collected) if graph.is_used(slot.result)]
     if not needed:
         return None
+    # Before opset 11 a Loop must carry a value.
+    required = loop.carried[:1] if op.kind == "Loop" and graph.version(op) < 11 else []
     for inner in loop.body.ops:
         if inner is not loop.body.last_op and not graph.dialects.is_pure(inner):
             needed += [*inner.operands, *captured_values(inner)]
     live = _live_values(loop, [*needed, *([loop.goes_on] if loop.goes_on else [])])
+    if required and not any(graph.is_used(slot.result) or slot.argument in live for slot in loop.carried):
+        live |= _live_values(loop, [required[0].argument])
     carried = [slot for slot in loop.carried if graph.is_used(slot.result) or slot.argument in live]
     # The first scanned input stays in any case: it sets the number of trips.
     scanned = [slot for slot in loop.scanned if slot.argument in live] or loop.scanned[:1]

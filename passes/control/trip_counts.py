@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ...values import dim
 from ...values.dtypes import F32, F64, I32, I64
+from ..arithmetic.casts import holds_exactly
 from ..detection.axis_views import RESHAPING
 from ..detection.batcher import Refusal
 from ..detection.paddings import Size, converted, greatest, least, size_of
@@ -27,10 +28,11 @@ class _Less(NamedTuple):
 
 
 class Counters:
-    """Exporters compare counters as floats, so a loop is taken to make fewer than 2**24 trips."""
+    """Exporters compare counters as float32. `is_rounded` says that this was ignored, as it may be below 2**24."""
 
     def __init__(self, loop: LoopView) -> None:
         self.loop, self.graph = loop, loop.graph
+        self.is_rounded = False
         self.offsets: dict[Value, int] = {} if loop.counter is None else {loop.counter: 0}
         for slot in loop.carried:
             known = self.graph.fact(slot.initial)
@@ -60,6 +62,12 @@ class Counters:
                 source not in (I32, I64) or graph.fact(value).dtype not in _COUNTING_TYPES
             ):
                 break
+            if (
+                graph.fact(value).dtype is F32
+                and source is not F32
+                and not holds_exactly(F32, graph.fact(op.operands[0]))
+            ):
+                self.is_rounded = True
             value = op.operands[0]
         return value
 
@@ -150,6 +158,8 @@ class Counters:
                     if a is not None and b is not None and dim.at_most(b, a)
                     else least(graph, trips, limit)
                 )
+        if loop.may_ignore_stop and trips is not limits[0] and self._item(trips) != self._item(limits[0]):
+            raise Refusal("it has no condition input, and only some runtimes let its body end it")
         if not all(self._follows_from(first, trips) for first in unchecked):
             assert loop.condition is not None
             trips = graph.emit("Mul", trips, self._scalar(loop.condition))

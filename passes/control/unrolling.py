@@ -86,6 +86,8 @@ def evaluate_constant_loop(op: Op, graph: Graph) -> Sequence[Value | None] | Non
         rows.append(yielded[len(state) :])
     if not rows:
         return None
+    if loop.may_ignore_stop and len(rows) != limit:
+        return graph.decline("it has no condition input, and only some runtimes let its body end it")
     for index, slot in enumerate(loop.collected):
         parts = [row[index].value for row in rows][:: -1 if slot.backwards else 1]
         if len({part and part.shape for part in parts}) > 1:

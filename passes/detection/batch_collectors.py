@@ -38,7 +38,9 @@ def _joined(batcher: Batcher, x: Batched, axis: int) -> Value:
     if x.axis == axis and x.count is not None:
         places = Batched(moved(graph, x.value, axis + 1, 1), 0, x.count)
         mask = graph.emit("Reshape", batcher.in_use(places), [-1])
-        value = graph.emit("Compress", value, mask, axis=0)
+        value = graph.emit(
+            "Gather", value, graph.emit("Squeeze", graph.emit("NonZero", mask), axes=[0]), axis=0
+        )
     return moved(graph, value, 0, axis)
 
 

@@ -199,7 +199,8 @@ def slice_row(batcher: Batcher, op: Op) -> Batched | None:
     trips = batcher.batch if isinstance(batcher.batch, int) else graph.fact(batcher.batch).item
     is_within = trips is not None and dim.at_most(trips + offset, dims[axis])
     is_next = not isinstance(end, int) and batcher.counter_offset(end) == offset + 1
-    if batcher.fact(op.results[0]).dims[axis] != 1 and not (is_within and is_next):
+    is_one = graph.forced_sizes.get((op.results[0], axis), batcher.fact(op.results[0]).dims[axis]) == 1
+    if not is_one and not (is_within and is_next):
         raise Refusal("it is not known to take one row in each trip")
     rest = [[item for at, item in enumerate(items) if at != index] for items in (starts, ends, axes, steps)]
     if not all(isinstance(item, int) for item in rest[1]):

@@ -28,7 +28,7 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
     counters = Counters(loop)
     batcher = Batcher(graph, counters.trips())
     batcher.counter_offset, batcher.block = counters.offset, loop.body
-    batcher.may_hoist = lambda inner: _may_hoist(inner, graph, batcher.batch, strict=not may_grow)
+    batcher.may_hoist = lambda inner: _may_hoist(inner, graph, batcher.batch)
     _enter(loop, counters, batcher)
     batcher.run(inner for inner in loop.body.ops if inner is not loop.body.last_op)
     found: dict[Value, Value] = {}
@@ -45,6 +45,8 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
     nodes = batcher.sweep(found.values())
     if not may_grow:
         _check_worth(loop, batcher, nodes)
+    if counters.is_rounded and not may_grow and _most_trips(batcher) >= 2**24:
+        raise Refusal("it counts in float32, which is exact only below 2**24")
     for old, new in found.items():
         if old.owner is not op:
             graph.replace(old, new)
@@ -52,14 +54,15 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
     return [found.get(result) for result in op.results]
 
 
-def _may_hoist(op: Op, graph: Graph, trips: Size, *, strict: bool) -> bool:
-    """Unless `strict`, work that could fail is taken to do so only on tensors that are empty with the batch."""
+def _may_hoist(op: Op, graph: Graph, trips: Size) -> bool:
+    """After no trips, work that could fail would not have run."""
     count = trips if isinstance(trips, int) else graph.fact(trips).item
-    if (count is not None and dim.bounds(count)[0] > 0) or cannot_fail(op, graph):
-        return True
-    symbols = set(count.symbols) if isinstance(count, dim.Expr) else set()
-    sizes = (size for value in op.operands for size in graph.fact(value).shape or ())
-    return not strict and all(isinstance(size, int) or symbols.isdisjoint(size.symbols) for size in sizes)
+    return (count is not None and dim.bounds(count)[0] > 0) or cannot_fail(op, graph)
+
+
+def _most_trips(batcher: Batcher) -> dim.Bound:
+    trips = batcher.batch
+    return trips if isinstance(trips, int) else batcher.graph.fact(trips).value_range[1]
 
 
 def _enter(loop: LoopView, counters: Counters, batcher: Batcher) -> None:

@@ -44,8 +44,16 @@ def _is_about_detections(op: Op, graph: Graph) -> bool:
     """Whether it selects boxes, or reads the results of different lengths that such a loop has left."""
     splits = (graph.producer(value, "SplitToSequence") for value in captured_values(op))
     return any(graph.kind(inner) in _SELECTING for inner in op.walk()) or any(
-        split and graph.producer(split.operands[0], "Compress") for split in splits
+        split and _is_filtered(split.operands[0], graph) for split in splits
     )
+
+
+def _is_filtered(value: Value, graph: Graph) -> bool:
+    op = graph.producer(value, "Compress", "Gather")
+    if op is None or op.kind == "Compress":
+        return op is not None
+    indices = graph.producer(op.operands[1], "Squeeze")
+    return indices is not None and graph.producer(indices.operands[0], "NonZero") is not None
 
 
 def _only_counts_and_collects(op: Op, graph: Graph) -> bool:

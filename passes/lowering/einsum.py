@@ -103,7 +103,7 @@ def _multiplied(a: Term, b: Term, needed: Collection[Label], graph: Graph) -> Te
         sizes = _size(a, label, graph), _size(b, label, graph)
         if 1 not in sizes or sizes == (1, 1):  # else the size 1 broadcasts, and each side is summed apart
             if not equal(*sizes):
-                raise InvalidModelError(f"the sizes {sizes[0]} and {sizes[1]} may or may not broadcast")
+                a, b = _stretched(a, b, label, graph), _stretched(b, a, label, graph)
             inner.append(label)
     a, b = (_summed(term, {*needed, *inner}, graph) for term in (a, b))
     if not inner:
@@ -121,6 +121,14 @@ def _multiplied(a: Term, b: Term, needed: Collection[Label], graph: Graph) -> Te
         sizes = [_read(term, label, graph) for term, labels in ((a, rows), (b, columns)) for label in labels]
         value = reshaped(value, joined([sizes_of(value, graph, 0, len(batch)), *sizes], graph), graph)
     return Term(value, [*batch, *rows, *columns])
+
+
+def _stretched(term: Term, other: Term, label: Label, graph: Graph) -> Term:
+    """`term` broadcast against `other` on one axis, as either size may be 1."""
+    behind = [1] * (len(term.labels) - 1 - term.labels.index(label))
+    return Term(
+        graph.emit("Expand", term.value, joined([_read(other, label, graph), behind], graph)), term.labels
+    )
 
 
 def _read(term: Term, label: Label, graph: Graph) -> Sizes:

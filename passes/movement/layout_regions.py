@@ -21,7 +21,7 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _REARRANGING = ("Transpose", *RESHAPES)
-_SUMMING = REDUCTIONS | {"Softmax", "LogSoftmax", "Resize", "MatMul"}
+_SUMMING = REDUCTIONS - {"ReduceMax", "ReduceMin"} | {"Softmax", "LogSoftmax", "Resize", "MatMul"}
 _MAX_OPERATORS = 192
 _MAX_READERS = 8
 _LARGE_REGION = 48
@@ -225,7 +225,7 @@ def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Valu
 @rewrite(*_REARRANGING, late=True)
 def move_exact_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Under --exact: transpose(f(transpose(x))) -> f(x), where no sum in f changes its order"""
-    return _move_neighbours(op, graph, MOVABLE - _SUMMING) if graph.options.exact else None
+    return _move_neighbours(op, graph, MOVABLE - _SUMMING - REDUCTIONS) if graph.options.exact else None
 
 
 def _move_neighbours(op: Op, graph: Graph, kinds: frozenset[str]) -> Sequence[Value] | None:

@@ -16,11 +16,13 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 // -----
 
 // CHECK-LABEL: @scattered_terms
+// CHECK-NEXT: "onnx.Abs"
 // CHECK-NEXT: "onnx.Add"(%x, %z)
 // CHECK-NEXT: "onnx.Add"
 // CHECK-NEXT: onnx.Return
 builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
-  func.func @scattered_terms(%x: tensor<?xi64> {onnx.dim_params = "0:N"}, %z: tensor<?xi64> {onnx.dim_params = "0:N"}) -> tensor<?xi64> {
+  func.func @scattered_terms(%x: tensor<?xi64> {onnx.dim_params = "0:N"}) -> tensor<?xi64> {
+    %z = "onnx.Abs"(%x) : (tensor<?xi64>) -> tensor<?xi64>
     %c0 = onnx.Constant dense<3> : tensor<i64>
     %c1 = onnx.Constant dense<5> : tensor<i64>
     %a = "onnx.Add"(%c0, %x) : (tensor<i64>, tensor<?xi64>) -> tensor<?xi64>

@@ -66,10 +66,11 @@ func.func @three_operands(%a: tensor<2xf32>, %b: tensor<2x3xf32>, %c: tensor<3xf
 
 // -----
 
-// CHECK-LABEL: @sizes_that_may_broadcast_stay
-// CHECK: "onnx.Einsum"
+// CHECK-LABEL: @sizes_that_may_broadcast_are_stretched
+// CHECK: "onnx.Expand"
+// CHECK: "onnx.MatMul"
 // CHECK: onnx.Return
-func.func @sizes_that_may_broadcast_stay(%a: tensor<2x?xf32> {onnx.dim_params = "1:J"}, %b: tensor<3x2xf32>) -> tensor<2x2xf32> {
+func.func @sizes_that_may_broadcast_are_stretched(%a: tensor<2x?xf32> {onnx.dim_params = "1:J"}, %b: tensor<3x2xf32>) -> tensor<2x2xf32> {
   %y = "onnx.Einsum"(%a, %b) <{equation = "ij,jk"}> : (tensor<2x?xf32>, tensor<3x2xf32>) -> tensor<2x2xf32>
   onnx.Return %y : tensor<2x2xf32>
 }

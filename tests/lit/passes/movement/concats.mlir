@@ -245,11 +245,13 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 // -----
 
 // CHECK-LABEL: @stack
+// CHECK-NEXT: "onnx.Exp"
 // CHECK-NEXT: "onnx.Concat"(%x, %z)
 // CHECK-NEXT: "onnx.Reshape"
 // CHECK-NEXT: onnx.Return
 builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
-  func.func @stack(%x: tensor<?x4xf32> {onnx.dim_params = "0:N"}, %z: tensor<?x4xf32> {onnx.dim_params = "0:N"}) -> tensor<?x2x4xf32> {
+  func.func @stack(%x: tensor<?x4xf32> {onnx.dim_params = "0:N"}) -> tensor<?x2x4xf32> {
+    %z = "onnx.Exp"(%x) : (tensor<?x4xf32>) -> tensor<?x4xf32>
     %c0 = onnx.Constant dense<1> : tensor<1xi64>
     %a = "onnx.Unsqueeze"(%x, %c0) : (tensor<?x4xf32>, tensor<1xi64>) -> tensor<?x1x4xf32>
     %b = "onnx.Unsqueeze"(%z, %c0) : (tensor<?x4xf32>, tensor<1xi64>) -> tensor<?x1x4xf32>

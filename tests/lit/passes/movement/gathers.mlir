@@ -171,12 +171,28 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
 
 // CHECK-LABEL: @boolean_mask
 // CHECK-NEXT: "onnx.Compress"(%x, %m)
+// CHECK-NEXT: "onnx.Compress"(%z, %m)
 // CHECK-NEXT: onnx.Return
 builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
-  func.func @boolean_mask(%x: tensor<?x2xf32> {onnx.dim_params = "0:N"}, %m: tensor<?xi1> {onnx.dim_params = "0:N"}) -> tensor<?x2xf32> {
-    %a = "onnx.NonZero"(%m) : (tensor<?xi1>) -> tensor<1x?xi64>
+  func.func @boolean_mask(%x: tensor<5x2xf32>, %z: tensor<5xf32>, %m: tensor<5xi1>) -> (tensor<?x2xf32>, tensor<?xf32>) {
+    %a = "onnx.NonZero"(%m) : (tensor<5xi1>) -> tensor<1x?xi64>
     %b = "onnx.Transpose"(%a) : (tensor<1x?xi64>) -> tensor<?x1xi64>
-    %y = "onnx.GatherND"(%x, %b) : (tensor<?x2xf32>, tensor<?x1xi64>) -> tensor<?x2xf32>
+    %y = "onnx.GatherND"(%x, %b) : (tensor<5x2xf32>, tensor<?x1xi64>) -> tensor<?x2xf32>
+    %w = "onnx.Compress"(%z, %m) : (tensor<5xf32>, tensor<5xi1>) -> tensor<?xf32>
+    onnx.Return %y, %w : tensor<?x2xf32>, tensor<?xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @no_first_compress
+// CHECK-NOT: onnx.Compress
+// CHECK: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @no_first_compress(%x: tensor<5x2xf32>, %m: tensor<5xi1>) -> tensor<?x2xf32> {
+    %a = "onnx.NonZero"(%m) : (tensor<5xi1>) -> tensor<1x?xi64>
+    %b = "onnx.Transpose"(%a) : (tensor<1x?xi64>) -> tensor<?x1xi64>
+    %y = "onnx.GatherND"(%x, %b) : (tensor<5x2xf32>, tensor<?x1xi64>) -> tensor<?x2xf32>
     onnx.Return %y : tensor<?x2xf32>
   }
 }

@@ -60,7 +60,26 @@ func.func @other_bias_does_not(%x: tensor<?x2xf32> {onnx.dim_params = "0:N"}, %w
 // CHECK-NOT: onnx.Reshape
 // CHECK: onnx.MatMul
 // CHECK-NOT: onnx.Reshape
-func.func @flattened_linear_layer(%x: tensor<?x?x3xf32> {onnx.dim_params = "0:B,1:T"}) -> tensor<?x?x2xf32> {
+func.func @flattened_linear_layer(%x: tensor<?x5x3xf32> {onnx.dim_params = "0:B"}) -> tensor<?x5x2xf32> {
+  %w = onnx.Constant dense<[[1.0, -2.0, 3.0], [0.5, -1.0, 2.0]]> : tensor<2x3xf32>
+  %c = onnx.Constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %flat = onnx.Constant dense<[-1, 3]> : tensor<2xi64>
+  %two = onnx.Constant dense<2> : tensor<1xi64>
+  %f = "onnx.Reshape"(%x, %flat) : (tensor<?x5x3xf32>, tensor<2xi64>) -> tensor<?x3xf32>
+  %p = "onnx.Gemm"(%f, %w, %c) <{transB = 1 : si64}> : (tensor<?x3xf32>, tensor<2x3xf32>, tensor<2xf32>) -> tensor<?x2xf32>
+  %s = "onnx.Shape"(%x) <{end = 2 : si64}> : (tensor<?x5x3xf32>) -> tensor<2xi64>
+  %t = "onnx.Concat"(%s, %two) <{axis = 0 : si64}> : (tensor<2xi64>, tensor<1xi64>) -> tensor<3xi64>
+  %y = "onnx.Reshape"(%p, %t) : (tensor<?x2xf32>, tensor<3xi64>) -> tensor<?x5x2xf32>
+  onnx.Return %y : tensor<?x5x2xf32>
+}
+
+// -----
+
+// With B and T both 0, the second 0 of the target copies the width: the result is [0, 2, 2].
+// CHECK-LABEL: @two_sizes_that_may_be_zero_stay
+// CHECK: onnx.Gemm
+// CHECK: onnx.Reshape
+func.func @two_sizes_that_may_be_zero_stay(%x: tensor<?x?x3xf32> {onnx.dim_params = "0:B,1:T"}) -> tensor<?x?x2xf32> {
   %w = onnx.Constant dense<[[1.0, -2.0, 3.0], [0.5, -1.0, 2.0]]> : tensor<2x3xf32>
   %c = onnx.Constant dense<[1.0, 2.0]> : tensor<2xf32>
   %flat = onnx.Constant dense<[-1, 3]> : tensor<2xi64>
