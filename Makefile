@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint test-wheel test-big-endian docs bytecode clean
+.PHONY: demo test lint test-wheel test-big-endian test-lowest docs bytecode clean
 
 demo: .venv/.runtime bytecode
 	$(BIN)/python examples/demo.py
@@ -23,6 +23,9 @@ test-wheel: .venv/.dev
 
 test-big-endian: .venv/.dev bytecode
 	$(BIN)/python tests/big_endian.py $(if $(QUICK),--quick)
+
+test-lowest: bytecode
+	$(BIN)/python tests/lowest_versions.py $(if $(QUICK),--quick)
 
 docs: .venv/.runtime
 	$(BIN)/python docs/generate.py

@@ -13,6 +13,11 @@ from xonnx.runtime.overrides import tuned_kernel
 pytest.importorskip("numba")
 
 
+def assert_close(found, expected, rtol, atol):
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(found, expected, rtol, atol)
+
+
 def must_not_run(*operands, **attributes):
     raise AssertionError("the plain kernel ran")
 
@@ -38,7 +43,7 @@ def test_depthwise_convolution(monkeypatch):
         }
         with np.errstate(all="ignore"):
             expected = conv(x, w, bias, **attributes)
-        np.testing.assert_allclose(tuned(x, w, bias, **attributes), expected, 1e-4, 1e-5, strict=True)
+        assert_close(tuned(x, w, bias, **attributes), expected, 1e-4, 1e-5)
 
 
 def test_erf():
@@ -46,15 +51,13 @@ def test_erf():
         [*np.linspace(-6, 6, 20001), *np.geomspace(1e-30, 1, 500), np.inf, -np.inf, np.nan, 3e38, -0.0]
     )
     result = tuned_kernel("Erf", must_not_run)(x)
-    np.testing.assert_allclose(result, [math.erf(value) for value in x], rtol=5e-7)
+    assert_close(result, [math.erf(value) for value in x], rtol=5e-7)
     assert np.signbit(result[-1]) and np.nanmax(abs(result)) == 1
 
 
 def test_gelu():
     x = np.linspace(-9, 9, 20000, dtype=np.float32).reshape(100, 200).T
-    np.testing.assert_allclose(
-        tuned_kernel("Gelu", must_not_run)(x), Node("Gelu").run(x)[0], 1e-6, 1e-6, strict=True
-    )
+    assert_close(tuned_kernel("Gelu", must_not_run)(x), Node("Gelu").run(x)[0], 1e-6, 1e-6)
 
 
 @pytest.mark.parametrize("shape", [(256,), (0, 256), (1, 256), (2, 3, 256), (32, 256), (33, 256)])
@@ -62,4 +65,4 @@ def test_product_with_constant_weights(shape):
     rng = np.random.default_rng(0)
     a, b = rng.standard_normal(shape, np.float32), rng.standard_normal((256, 288), np.float32)
     result = tuned_kernel("MatMul", must_not_run)(a, network_kernels.Weights.of(b))
-    np.testing.assert_allclose(result, a @ b, 1e-4, 1e-4, strict=True)
+    assert_close(result, a @ b, 1e-4, 1e-4)
