@@ -51,7 +51,7 @@ def test_erf():
         [*np.linspace(-6, 6, 20001), *np.geomspace(1e-30, 1, 500), np.inf, -np.inf, np.nan, 3e38, -0.0]
     )
     result = tuned_kernel("Erf", must_not_run)(x)
-    assert_close(result, [math.erf(value) for value in x], rtol=5e-7)
+    np.testing.assert_allclose(result, [math.erf(value) for value in x], rtol=5e-7)
     assert np.signbit(result[-1]) and np.nanmax(abs(result)) == 1
 
 
