@@ -102,12 +102,17 @@ def _bias(
     ahead = np.arange(keys) - np.arange(queries)[:, None] - offset
     left, right = attributes.get("left_window_size", -1), attributes.get("right_window_size", -1)
     if attributes.get("is_causal") or right >= 0:
-        bias = np.where(ahead > (0 if attributes.get("is_causal") else right), -np.inf, bias)
+        bias = _hiding(bias, ahead > (0 if attributes.get("is_causal") else right))
     if left >= 0:
-        bias = np.where(ahead < -left, -np.inf, bias)
+        bias = _hiding(bias, ahead < -left)
     if lengths is not None:
-        bias = np.where(np.arange(keys) >= lengths.reshape(-1, 1, 1, 1), -np.inf, bias)
+        bias = _hiding(bias, np.arange(keys) >= lengths.reshape(-1, 1, 1, 1))
     return bias
+
+
+def _hiding(bias: Array, hidden: Array) -> Array:
+    """The standard adds minus infinity, so a NaN or an infinity in a mask is not hidden."""
+    return np.where(hidden, bias - np.inf, bias)
 
 
 @kernel("Attention")
@@ -123,6 +128,8 @@ def attention(
 ) -> tuple[Array, ...]:
     query = split_heads(q, attributes.get("q_num_heads", 1))
     key, value = (split_heads(part, attributes.get("kv_num_heads", 1)) for part in (k, v))
+    if not len(query) == len(key) == len(value):
+        raise InvalidModelError("Q, K and V must have one batch size")
     offset = 0 if lengths is None else lengths.reshape(-1, 1, 1, 1) - query.shape[2]
     if past_key is not None and past_value is not None:
         offset = past_key.shape[2]

@@ -56,7 +56,9 @@ def einsum_shape(*operands: Fact, equation: str) -> Fact:
 def einsum(*operands: Array, equation: str) -> Array:
     terms, result = einsum_terms(equation, len(operands))
     explicit = f"{','.join(terms)}->{result}".replace(".", "...")
-    return like(np.einsum(explicit, *map(widened, operands), optimize=len(operands) > 1), operands[0])
+    # Taken in pairs, a sum without terms would be multiplied by the rest, and 0 times infinity is NaN.
+    in_pairs = bool(operands[1:]) and all(operand.size for operand in operands)
+    return like(np.einsum(explicit, *map(widened, operands), optimize=in_pairs), operands[0])
 
 
 @shape_rule("Det")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...dialects.operations import is_absent
 from ...driver.rules import RuleSet
 from ...values.tensor import Tensor
 from ..analysis.semantics import KEPT_FOR_BACK_ENDS, evaluator
@@ -30,6 +31,8 @@ def drop_inference_dropout(op: Op, graph: Graph) -> Sequence[Value | None] | Non
         return graph.decline("it may be in training mode")
     if len(op.results) < 2 or not graph.is_used(op.results[1]):
         return [x]
+    if is_absent(op.results[1]):  # text may pass an omitted result on
+        return [x, graph.absent()]
     if graph.version(op) < 12:
         return graph.decline("before opset 12 the mask is undefined in inference")
     return [x, graph.emit("ConstantOfShape", graph.emit("Shape", x), value=Tensor.of(np.array([True])))]

@@ -9,6 +9,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...driver.greedy import RuleError
 from ...driver.rules import Rule
+from ...driver.semantics import ABSENT
 from ...values.errors import InvalidModelError
 from ...values.fact import Fact
 from ..options import PADDING
@@ -82,7 +83,8 @@ class Auditor:
         if value in self._awaited:
             old, rewrite = self._awaited[value]
             if contradicts(old, fact):
-                raise rewrite.error(f"broke the IR: it replaced a value of type {old} by one of type {fact}")
+                was, now = ("none" if each is ABSENT else each for each in (old, fact))
+                raise rewrite.error(f"broke the IR: it replaced a value of type {was} by one of type {now}")
             if value in self.graph.table.facts:
                 del self._awaited[value]
 

@@ -123,6 +123,12 @@ def test_what_a_rule_knows_of_a_producer_counts(producer):
     assert xonnx.check_rule(rule_for("Abs", after_exp), model(text)) == 1
 
 
+def test_twins_are_verified_where_their_producers_cannot_run():
+    text = """(float[n] x) => (float[?] y, float[?] z) <int64[1] far = {1000}> {
+        g = Gather(x, far) a = Abs(g) y = Sin(a) z = Sin(a) }"""
+    assert kinds(xonnx.optimize(model(text), verify_rewrites=True)).count("Sin") == 1
+
+
 def test_inputs_keep_to_the_facts():
     text = "(float[n] x) => (int64[1,?] y, int64[1,?] i) { i = NonZero(x) y = Abs(i) }"
     assert xonnx.check_rule(rule_for("Abs", first_operand), model(text)) == 1

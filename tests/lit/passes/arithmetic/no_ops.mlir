@@ -53,3 +53,14 @@ func.func @dequantized_weight_stays(%x: tensor<2xf32>) -> tensor<2xf32> {
   %1 = "onnx.Mul"(%x, %0) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   onnx.Return %1 : tensor<2xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @an_omitted_mask_stays_omitted
+// CHECK-NOT: onnx.Dropout
+// CHECK: onnx.Return %x, {{.*}} : tensor<3xf32>, none
+// NO-DIFFERENTIAL
+func.func @an_omitted_mask_stays_omitted(%x: tensor<3xf32>) -> (tensor<3xf32>, none) {
+  %y, %mask = "onnx.Dropout"(%x) : (tensor<3xf32>) -> (tensor<3xf32>, none)
+  onnx.Return %y, %mask : tensor<3xf32>, none
+}
