@@ -132,6 +132,13 @@ FAULTS = {
         "Cos",
         "output 'y'",
     ),
+    "behind noise that one of two settings scales": (
+        """(float[n] x, float[2] k) => (float[n] y) { noise, gain = Split<num_outputs = 2>(k)
+        r = RandomNormalLike(x) a = Mul(r, noise) b = @(x) c = Mul(b, gain) y = Add(a, c) }""",
+        "Sin",
+        "Cos",
+        "output 'y'",
+    ),
     "behind noise that an input scales": (
         "(float[n] x, float k) => (float[n] y) { r = RandomNormalLike(x) a = Mul(r, k) b = @(x) y = Add(a, b) }",
         "Sin",

@@ -258,9 +258,16 @@ class FeedSearch:
             "large values",
             feed | {name: mapped(feed[name], lambda a: a * a.dtype.type(30)) for name in names},
         )
-        # A model that draws random numbers often has an input that scales them.
         for name in names[:_MOST_OF_A_KIND] if self._survey.random else ():
-            self._try("zeros of both signs", feed | {name: mapped(feed[name], np.zeros_like)})
+            self._try_without_noise(feed, name)
+
+    def _try_without_noise(self, feed: Feed, name: str) -> None:
+        """A model that draws random numbers often has an input that scales them, perhaps beside other settings."""
+        kind, value = "zeros that may turn noise off", feed[name]
+        self._try(kind, feed | {name: mapped(value, np.zeros_like)})
+        if isinstance(value, np.ndarray) and 1 < value.size <= _MOST_OF_A_KIND:
+            for row in np.eye(value.size, dtype=value.dtype):
+                self._try(kind, feed | {name: row.reshape(value.shape)})
 
     def _try_integers(self, sizes: Sizes, feed: Feed) -> None:
         """Each input alone, as an index may be negative where a count beside it may not."""
