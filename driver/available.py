@@ -17,16 +17,12 @@ class Available:
         self._root = root
         self._filed: dict[tuple[Block | None, Hashable], dict[SSAValue, None]] = {}
 
-    def file(self, key: Hashable, value: SSAValue, block: Block | None) -> bool:
-        """Whether it is new there."""
+    def file(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
         filed = self._filed.get((block, key))
         if filed is None:
             self._filed[block, key] = {value: None}
-        elif value in filed:
-            return False
         else:
             filed[value] = None
-        return True
 
     def drop(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
         filed = self._filed.get((block, key))

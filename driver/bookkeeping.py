@@ -16,6 +16,7 @@ from .inference import FactTable, Step
 from .regions import Regions
 from .report import Report
 from .semantics import Facts, Meaning, defining_op
+from .sources import Key, Sources
 from .worklist import Worklist
 
 _MAX_SOLVES = 64
@@ -26,7 +27,7 @@ _MAX_COSTLY_VISITS = 8
 
 USED = "used"
 Subject = Operation | SSAValue | tuple[str, Hashable]
-"""What a rule can watch: an operation's operands, a value's readers, `(USED, value)`, or a key of `Available`."""
+"""What a rule can watch: an operation's operands, a value's readers, `(USED, value)`, or a key of `Sources`."""
 
 
 def operations_in(root: Operation) -> list[Operation]:
@@ -57,6 +58,7 @@ class Bookkeeping:
         self.dialects = table.dialects
         self.worklist = Worklist(operations_in(root))
         self.available = Available(self.worklist, root)
+        self.sources = Sources(self.worklist)
         self.current = self.cursor = root
         self.created: list[Operation] = []
         self.erased: list[tuple[Operation, Sequence[SSAValue]]] = []  # by this rewrite, with their operands
@@ -212,7 +214,7 @@ class Bookkeeping:
             if (symbol := equalities.learn(a, b)) is not None:
                 self.table.has_lessons = True
                 self._derived.clear()
-                for value in self.available.in_block(("item", symbol.expr), block):
+                for value in self.sources.in_block(("item", symbol.expr), block):
                     if isinstance(value, OpResult):
                         self.worklist.push(value.op)
 
@@ -230,11 +232,7 @@ class Bookkeeping:
         if fact.value is not None:
             return
         for size in fact.shape or ():
-            if (
-                type(size) is Expr
-                and size not in inherited
-                and not self.available.in_block(("size", size), block)
-            ):
+            if type(size) is Expr and size not in inherited:
                 self._offer(("size", size), value, block)
         if fact.items:
             self.available.file(contents_key(fact), value, block)
@@ -242,8 +240,8 @@ class Bookkeeping:
                 if type(item) is Expr:
                     self._offer(("item", item), value, block)
 
-    def _offer(self, key: tuple[str, Expr], value: SSAValue, block: Block | None) -> None:
-        if self.available.file(key, value, block):
+    def _offer(self, key: Key, value: SSAValue, block: Block | None) -> None:
+        if self.sources.file(key, value, block):
             self._wake(key)
 
     def _watch(self, subject: Subject) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
@@ -78,17 +78,19 @@ class Rewriter(Bookkeeping):
         return self.worklist.positions[a] < self.worklist.positions[b]
 
     def tensors_sized(self, size: Expr) -> Iterator[tuple[SSAValue, int]]:
-        """Earlier tensors, and their axes, that have this size: the first that were seen with it."""
+        """Earlier tensors, and their axes, that have this size: the first of each block around."""
         self._watch(("size", size))
-        for value in self.available.before(("size", size), self.cursor):
-            shape = self.fact(value).shape
-            if shape is not None and size in shape:
-                yield value, shape.index(size)
+        for values in self.sources.before(("size", size), self.cursor):
+            for value in values:
+                if size in (shape := self.fact(value).shape or ()):
+                    self._watch(value)
+                    yield value, shape.index(size)
+                    break
 
     def tensors_holding(self, item: Expr) -> Iterator[SSAValue]:
         """Earlier integer tensors with `item` among their contents."""
         self._watch(("item", item))
-        for value in self.available.before(("item", item), self.cursor):
+        for value in chain.from_iterable(self.sources.before(("item", item), self.cursor)):
             if item in (self.fact(value).items or ()):
                 yield value
 
@@ -220,5 +222,6 @@ class Rewriter(Bookkeeping):
                     and operand.op is not self.current
                 ):
                     pending.append(operand.op)
+                    self._wake(operand)
                 else:
                     self.lost_use(operand)
