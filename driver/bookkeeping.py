@@ -16,7 +16,7 @@ from .inference import FactTable, Step
 from .regions import Regions
 from .report import Report
 from .semantics import Facts, Meaning, defining_op
-from .sources import Key, Sources
+from .sources import Key, Sources, item_key, size_key
 from .worklist import Worklist
 
 _MAX_SOLVES = 64
@@ -214,7 +214,7 @@ class Bookkeeping:
             if (symbol := equalities.learn(a, b)) is not None:
                 self.table.has_lessons = True
                 self._derived.clear()
-                for value in self.sources.in_block(("item", symbol.expr), block):
+                for value in self.sources.in_block(item_key(symbol.expr), block):
                     if isinstance(value, OpResult):
                         self.worklist.push(value.op)
 
@@ -233,12 +233,12 @@ class Bookkeeping:
             return
         for size in fact.shape or ():
             if type(size) is Expr and size not in inherited:
-                self._offer(("size", size), value, block)
+                self._offer(size_key(size), value, block)
         if fact.items:
             self.available.file(contents_key(fact), value, block)
             for item in fact.items:
                 if type(item) is Expr:
-                    self._offer(("item", item), value, block)
+                    self._offer(item_key(item), value, block)
 
     def _offer(self, key: Key, value: SSAValue, block: Block | None) -> None:
         if self.sources.file(key, value, block):

@@ -14,7 +14,8 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import Fact, RankUnknown
 from .bookkeeping import contents_key
-from .report import Remark
+from .inference import FactTable
+from .report import Remark, Report
 from .rewriter import Rewriter
 from .rules import ANY_KIND, Rule, RuleSet
 from .semantics import ABSENT, Meaning
@@ -46,6 +47,16 @@ class Steps:
     fold_facts: bool = True  # any other value that is known to be constant, such as a static size
     merge: bool = True
     max_rewrites: float = math.inf  # over all runs that share a report
+
+
+def infer_afresh(root: Operation, table: FactTable, arguments: Sequence[Fact] | None) -> None:
+    """Brings `table` to the facts that follow from `root` as it now is, which a second run would find.
+
+    After rewrites it may know more: equalities that were forced by operations which have gone since.
+    """
+    table.forget_all()
+    steps = Steps(erase=False, fold_constants=False, fold_facts=False, merge=False, max_rewrites=0)
+    Driver(Rewriter(root, table, Report(), 0), RuleSet(), steps, strict=False).run(arguments)
 
 
 class Driver:

@@ -91,6 +91,12 @@ class FactTable:
         found = self._equalities.get(block)
         return found.values if found else {}
 
+    def forget_all(self) -> None:
+        """Steps stay, as they depend on their operands alone. They make a new inference quick."""
+        self.facts.clear()
+        self._equalities.clear()
+        self.has_lessons = False
+
     def forget(self, op: Operation) -> None:
         self.forget_step(op)
         for result in op.results:

@@ -8,13 +8,21 @@ from itertools import count
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
-from ..values.dim import Expr
+from ..values.dim import Dim, Expr, untwinned
 from .worklist import Position, Worklist
 
-Key = tuple[str, Expr]
-"""`("size", n)` for tensors with an axis of size n, and `("item", n)` for those with an element n."""
+Key = tuple[str, Dim]
+"""Stands for the tensors with an axis of some size, or for those with some element."""
 
 _START: Position = ()
+
+
+def size_key(size: Expr) -> Key:
+    return "size", untwinned(size)
+
+
+def item_key(item: Expr) -> Key:
+    return "item", untwinned(item)
 
 
 class Sources:

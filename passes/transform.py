@@ -19,7 +19,7 @@ from ..dialects.opsets import Opsets
 from ..dialects.types import fact_of
 from ..driver.bookkeeping import operations_in
 from ..driver.collector import collector_paused
-from ..driver.greedy import FOLD, MERGE, Audit, Driver, Steps
+from ..driver.greedy import FOLD, MERGE, Audit, Driver, Steps, infer_afresh
 from ..driver.inference import CallBudget, FactTable, most_bytes
 from ..driver.regions import join_paths
 from ..driver.rules import RuleSet
@@ -139,6 +139,8 @@ class _ModuleRun:
         Driver(graph, self.rules, steps, strict=not is_callee, audit=audit).run(arguments)
         if options.inspect is not None:
             options.inspect(graph)
+        if steps.erase and table.has_lessons:
+            infer_afresh(root, table, arguments)
         left = operations_in(root)
         if steps.fold_constants:
             _count_unfolded(left, graph)

@@ -367,6 +367,12 @@ def substitute(dim: Dim, values: Mapping[Atom, Dim]) -> Dim:
     return total
 
 
+def untwinned(size: Expr) -> Dim:
+    """`size` with each positive twin as the symbol that it stands for."""
+    originals = {atom: atom.twin_of.expr for atom in size.symbols if atom.twin_of is not None}
+    return substitute(size, originals) if originals else size
+
+
 def simplified(dim: Dim) -> Dim:
     """A lighter equal of `dim`, found by taking a size to be positive and then checking it at 0.
 

@@ -17,6 +17,9 @@ MAX_SIZE = 2**31 - 1
 MAX_WEIGHT = 256
 """An expression with more atoms than this is replaced by a fresh symbol with its bounds."""
 
+MAX_NESTING = 32
+"""So is a function that is nested deeper than this, as each level takes several of Python's frames."""
+
 _serials = itertools.count(0, 2)  # the odd numbers are for positive twins
 
 
@@ -32,6 +35,7 @@ class Atom:
         "kind",
         "lo",
         "name",
+        "nesting",
         "provisional",
         "serial",
         "symbols",
@@ -47,6 +51,7 @@ class Atom:
         inner = [arg for arg in args if isinstance(arg, Expr)]
         self.symbols: tuple[Atom, ...] = _union([arg.symbols for arg in inner]) if args else (self,)
         self.weight: int = 1 + sum(arg.weight for arg in inner)
+        self.nesting: int = 1 + max((_nesting(arg) for arg in inner), default=0)
         self.provisional: bool = any(arg.provisional for arg in inner)
         self.name: str | None = None
         self.at_most: Expr | None = None
@@ -187,7 +192,8 @@ def function(kind: str, a: Dim, b: Dim, lo: Bound, hi: Bound) -> Dim:
     table = _union([arg.symbols for arg in (a, b) if isinstance(arg, Expr)])[-1].interned
     if (kind, a, b) not in table:
         table[kind, a, b] = Atom(kind, (a, b), lo, hi)
-    return table[kind, a, b].expr
+    atom = table[kind, a, b]
+    return atom.expr if atom.nesting <= MAX_NESTING else _stand_in((atom.expr,), lo, hi)
 
 
 def bounds(dim: Dim) -> tuple[Bound, Bound]:
@@ -223,6 +229,10 @@ def _tame(lo: Bound, hi: Bound) -> tuple[Bound, Bound]:
     """Widens huge bounds, which could not be added to an infinity."""
     huge = 1 << 200
     return (-math.inf if lo < -huge else min(lo, huge)), (math.inf if hi > huge else max(hi, -huge))
+
+
+def _nesting(dim: Expr) -> int:
+    return max(atom.nesting for monomial, _ in dim.terms for atom in monomial)
 
 
 def _serial(atom: Atom) -> int:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import count
 
-from ...values.dim import Atom, Dim, Expr, substitute
+from ...values.dim import Atom, Dim, Expr, substitute, untwinned
 from ...values.errors import InvalidModelError
 from ...values.fact import VARYING
 from ...values.polynomial import render
@@ -26,7 +26,7 @@ class SizeLabels:
     ) -> None:
         self._input_names = set(inputs)
         self._owners = {
-            label: _untwinned(size) if isinstance(size, Expr) else size
+            label: untwinned(size) if isinstance(size, Expr) else size
             for label, size in outputs.items()
             if label not in self._input_names
         }
@@ -45,7 +45,7 @@ class SizeLabels:
         if size is VARYING:
             return ""
         if size not in self._labels:
-            if (original := _untwinned(size)) is not size:
+            if (original := untwinned(size)) is not size:
                 return self._labels.setdefault(size, self.text(original))
             label = self._labels[size] = self._choose(size)
             self._owners[label] = size
@@ -83,7 +83,3 @@ class SizeLabels:
             for label in labels
             if label not in self._input_names and self._owners.get(label, size) is size
         )
-
-
-def _untwinned(size: Expr) -> Dim:
-    return substitute(size, {atom: atom.twin_of.expr for atom in size.symbols if atom.twin_of is not None})
