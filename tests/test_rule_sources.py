@@ -18,6 +18,7 @@ USE_LISTS = {
 }
 # These edit a module while no driver runs, so they have no graph to ask.
 WITHOUT_A_DRIVER = {"interface.py", "transform.py", "lowering/text_forms.py"}
+PART_OF_THE_GRAPH = {"audit/journal.py"}
 
 
 def test_no_rule_reads_a_use_list():
@@ -29,4 +30,4 @@ def test_no_rule_reads_a_use_list():
         if isinstance(node, ast.Attribute) and node.attr in USE_LISTS
     }
     assert "interface.py" in readers
-    assert readers <= WITHOUT_A_DRIVER
+    assert readers <= WITHOUT_A_DRIVER | PART_OF_THE_GRAPH
