@@ -16,7 +16,7 @@ from .inference import FactTable, Step
 from .regions import Regions
 from .report import Report
 from .semantics import Facts, Meaning, defining_op
-from .sources import Key, Sources, item_key, size_key
+from .sources import Key, Sources
 from .worklist import Worklist
 
 _MAX_SOLVES = 64
@@ -108,6 +108,8 @@ class Bookkeeping:
 
     def adopt(self, op: Operation, before: Operation | None) -> None:
         """Queues an operation that is new at its place, and all inside it."""
+        if op.regions:
+            self.table.seen.clear()
         for inner in (op, *operations_in(op)) if op.regions else (op,):
             self.worklist.place(inner, before)
             self.worklist.push(inner)
@@ -213,8 +215,9 @@ class Bookkeeping:
         for a, b in lessons:
             if (symbol := equalities.learn(a, b)) is not None:
                 self.table.has_lessons = True
+                self.table.seen.clear()
                 self._derived.clear()
-                for value in self.sources.in_block(item_key(symbol.expr), block):
+                for value in self.sources.in_block(self.sources.key("item", symbol.expr), block):
                     if isinstance(value, OpResult):
                         self.worklist.push(value.op)
 
@@ -233,12 +236,12 @@ class Bookkeeping:
             return
         for size in fact.shape or ():
             if type(size) is Expr and size not in inherited:
-                self._offer(size_key(size), value, block)
+                self._offer(self.sources.key("size", size), value, block)
         if fact.items:
             self.available.file(contents_key(fact), value, block)
             for item in fact.items:
                 if type(item) is Expr:
-                    self._offer(item_key(item), value, block)
+                    self._offer(self.sources.key("item", item), value, block)
 
     def _offer(self, key: Key, value: SSAValue, block: Block | None) -> None:
         if self.sources.file(key, value, block):

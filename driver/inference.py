@@ -48,6 +48,8 @@ class FactTable:
         self.facts: dict[SSAValue, Fact] = {}
         self.symbols = Symbols()
         self.has_lessons = False
+        # By a fact's id: it, a block, and its form there. Clear this when a block learns or moves.
+        self.seen: dict[int, tuple[Fact, Block, Fact]] = {}
         self._slack, self._limit = evaluation_slack, evaluation_limit
         self._steps: dict[Operation, Step] = {}
         self._equalities: dict[Block, Equalities] = {}
@@ -68,7 +70,12 @@ class FactTable:
 
     def seen_from(self, block: Block | None, value: SSAValue) -> Fact:
         fact = self.get(value)
-        return self.equalities(block).apply(fact) if self.has_lessons and block else fact
+        if not self.has_lessons or block is None or fact.value is not None:
+            return fact
+        seen = self.seen.get(id(fact))
+        if seen is None or seen[1] is not block:
+            seen = self.seen[id(fact)] = fact, block, self.equalities(block).apply(fact)
+        return seen[2]
 
     def declare(self, value: SSAValue) -> Fact:
         return self.symbols.settle(value, self._declared(value), {})
@@ -95,6 +102,7 @@ class FactTable:
         """Steps stay, as they depend on their operands alone. They make a new inference quick."""
         self.facts.clear()
         self._equalities.clear()
+        self.seen.clear()
         self.has_lessons = False
 
     def forget(self, op: Operation) -> None:

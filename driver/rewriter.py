@@ -15,7 +15,6 @@ from ..values.tensor import Tensor
 from .bookkeeping import USED, Bookkeeping
 from .regions import Regions
 from .semantics import Semantics
-from .sources import item_key, size_key
 
 Result = TypeVar("Result")
 
@@ -80,7 +79,7 @@ class Rewriter(Bookkeeping):
 
     def tensors_sized(self, size: Expr) -> Iterator[tuple[SSAValue, int]]:
         """Earlier tensors, and their axes, that have this size: the first of each block around."""
-        self._watch(key := size_key(size))
+        self._watch(key := self.sources.key("size", size))
         for values in self.sources.before(key, self.cursor):
             for value in values:
                 if size in (shape := self.fact(value).shape or ()):
@@ -90,7 +89,7 @@ class Rewriter(Bookkeeping):
 
     def tensors_holding(self, item: Expr) -> Iterator[SSAValue]:
         """Earlier integer tensors with `item` among their contents."""
-        self._watch(key := item_key(item))
+        self._watch(key := self.sources.key("item", item))
         for value in chain.from_iterable(self.sources.before(key, self.cursor)):
             if item in (self.fact(value).items or ()):
                 yield value

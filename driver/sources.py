@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import insort
 from collections.abc import Iterator
 from itertools import count
+from typing import Literal
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
@@ -17,14 +18,6 @@ Key = tuple[str, Dim]
 _START: Position = ()
 
 
-def size_key(size: Expr) -> Key:
-    return "size", untwinned(size)
-
-
-def item_key(item: Expr) -> Key:
-    return "item", untwinned(item)
-
-
 class Sources:
     """The order is that of the program, not of the visits, so that a second run chooses the same sources.
 
@@ -35,7 +28,14 @@ class Sources:
         self._positions = worklist.positions
         self._filed: dict[tuple[Block | None, Key], list[tuple[Position, int, int, SSAValue]]] = {}
         self._places: dict[tuple[Key, SSAValue], Position] = {}
+        self._untwinned: dict[Expr, Dim] = {}
         self._tickets = count()
+
+    def key(self, role: Literal["size", "item"], dim: Expr) -> Key:
+        """One key for `dim` before and after its symbols are known to be positive."""
+        if dim not in self._untwinned:
+            self._untwinned[dim] = untwinned(dim)
+        return role, self._untwinned[dim]
 
     def file(self, key: Key, value: SSAValue, block: Block | None) -> bool:
         """Whether it is new there."""

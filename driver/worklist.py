@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 Position = tuple[float, ...]
 
 _END = (math.inf,)
+_PROMPT_TRIES = 2
 
 
 class Worklist:
@@ -28,7 +29,9 @@ class Worklist:
         self._unvisited = list(reversed(self.positions.items()))
         self._heap: list[tuple[Position, int, Operation]] = []
         self._deferred: dict[Operation, Position] = {}
-        self._deferred_heap: list[tuple[Position, int, Operation]] = []
+        self._deferred_heap: list[tuple[int, Position, int, Operation]] = []
+        self._tries: dict[Operation, int] = {}
+        self._sweep: tuple[int, Position] = (0, ())  # its number, and how far it has come
 
     def place(self, op: Operation, before: Operation | None) -> None:
         """Gives `op` the position just before another's, or the very last."""
@@ -73,16 +76,22 @@ class Worklist:
         return None
 
     def defer(self, op: Operation) -> None:
-        """Puts `op` in a second queue, for work that waits until the first is empty."""
+        """Puts `op` in a second queue, for work that waits until the first is empty.
+
+        One that later rewrites keep disturbing waits for the next sweep of that queue, and is tried once for all.
+        """
         position = self.positions[op]
         if self._deferred.get(op) is not position:
             self._deferred[op] = position
-            heappush(self._deferred_heap, (position, next(self._tickets), op))
+            number, reached = self._sweep
+            waits = position < reached and self._tries.get(op, 0) >= _PROMPT_TRIES
+            heappush(self._deferred_heap, (number + waits, position, next(self._tickets), op))
 
     def pop_deferred(self) -> Operation | None:
         while self._deferred_heap:
-            position, _, op = heappop(self._deferred_heap)
+            number, position, _, op = heappop(self._deferred_heap)
             if self._deferred.get(op) is position:
                 del self._deferred[op]
+                self._sweep, self._tries[op] = (number, position), self._tries.get(op, 0) + 1
                 return op
         return None
