@@ -291,3 +291,32 @@ func.func @rows_of_strings_are_not_gathered(%x: tensor<4x2x!onnx.String>) -> ten
   %y = "onnx.Concat"(%q, %p) <{axis = 0 : si64}> : (tensor<2x2x!onnx.String>, tensor<2x2x!onnx.String>) -> tensor<4x2x!onnx.String>
   onnx.Return %y : tensor<4x2x!onnx.String>
 }
+
+// -----
+
+// CHECK-LABEL: @two_splits_undone
+// CHECK-NEXT: "onnx.Concat"(%x, %z)
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 13 : si64}} {
+  func.func @two_splits_undone(%x: tensor<2xf32>, %z: tensor<4xf32>) -> tensor<6xf32> {
+    %a, %b = "onnx.Split"(%x) : (tensor<2xf32>) -> (tensor<1xf32>, tensor<1xf32>)
+    %c, %d = "onnx.Split"(%z) : (tensor<4xf32>) -> (tensor<2xf32>, tensor<2xf32>)
+    %y = "onnx.Concat"(%a, %b, %c, %d) <{axis = 0 : si64}> : (tensor<1xf32>, tensor<1xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<6xf32>
+    onnx.Return %y : tensor<6xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @gather_from_both_ends
+// CHECK-NEXT: "onnx.Concat"
+// CHECK-NEXT: "onnx.Gather"
+// CHECK-NEXT: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
+  func.func @gather_from_both_ends(%x: tensor<3xf32>, %z: tensor<4xf32>) -> tensor<2xf32> {
+    %c0 = onnx.Constant dense<[-1, 0]> : tensor<2xi64>
+    %a = "onnx.Concat"(%x, %z) <{axis = 0 : si64}> : (tensor<3xf32>, tensor<4xf32>) -> tensor<7xf32>
+    %y = "onnx.Gather"(%a, %c0) : (tensor<7xf32>, tensor<2xi64>) -> tensor<2xf32>
+    onnx.Return %y : tensor<2xf32>
+  }
+}
