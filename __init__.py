@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .api.optimize import optimize
     from .driver.report import Report
     from .driver.semantics import Meaning, Semantics
-    from .passes.extension import Extension
+    from .passes.framework.extension import Extension
     from .values.errors import XonnxError
 
 # Loaded on first use, so that each caller pays only for the imports it needs.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ..values.errors import InputError
 
 if TYPE_CHECKING:
-    from ..passes.interface import Size
+    from ..passes.edits.interface import Size
 
 Member = TypeVar("Member")
 

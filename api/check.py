@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.report import Report
-from ..formats import files, wire
-from ..passes.export import exportable
-from ..passes.interface import InterfaceEdits
-from ..passes.options import Options
+from ..formats import files
+from ..formats.onnx import wire
+from ..passes.edits.interface import InterfaceEdits
+from ..passes.framework.options import Options
+from ..targets.onnx.export import exportable
 from ..values.errors import FormatError
 from ..values.tensor import Bytes
-from ..verify.result.ort_process import OnnxRuntime
+from ..targets.onnx.runner import OnnxRuntime
 from ..verify.result.reference import Check
-from ..verify.result.runners import Feed, Route, Writer
+from ..targets.runners import Feed, Route, Writer
 
 if TYPE_CHECKING:
     from onnx import ModelProto

@@ -8,10 +8,10 @@ from typing import Any
 from ..driver.greedy import FOLD, MERGE, RuleError
 from ..driver.report import Report
 from ..driver.rules import Rule, RuleSet
-from ..passes.catalog import built_in_rules
-from ..passes.extension import Extension
-from ..passes.options import SHAPE_INFERENCE, Options
-from ..passes.transform import transform
+from ..passes.framework.catalog import built_in_rules
+from ..passes.framework.extension import Extension
+from ..passes.framework.options import SHAPE_INFERENCE, Options
+from ..passes.framework.transform import transform
 from ..values.errors import InputError
 from ..verify.rewrites import RewriteVerifier
 from .arguments import as_tuple, wrong

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..dialects.opsets import stated_opsets
-from ..passes.extension import Extension
-from ..passes.options import INLINING, MARKED_FUNCTIONS, OPTIMIZE, SHAPE_INFERENCE, Options
-from ..passes.transform import transform
+from ..dialects.onnx.opsets import stated_opsets
+from ..passes.framework.extension import Extension
+from ..passes.framework.options import INLINING, MARKED_FUNCTIONS, OPTIMIZE, SHAPE_INFERENCE, Options
+from ..passes.framework.transform import transform
 from ..runtime.program import Program
 from .arguments import as_tuple
 from .files import Source, module_from
@@ -23,7 +23,7 @@ def compile(source: Source, *, optimize: bool = True, extensions: Iterable[Exten
     extensions = as_tuple("extensions", extensions, Extension, "a xonnx.Extension")
     module = module_from(source)
     if stated_opsets(module) is None:
-        from ..passes.upgrade import needed_opsets, upgrade_opset
+        from ..passes.lowering.upgrade import needed_opsets, upgrade_opset
 
         upgrade_opset(module, needed_opsets(module)[""], Options(extensions=extensions))
     families = OPTIMIZE if optimize else frozenset({SHAPE_INFERENCE, INLINING, MARKED_FUNCTIONS})

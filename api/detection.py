@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from ..ops.detection_arguments import Floats, as_integer, remembered
-from ..ops.detection_kernels import UNSCALED, Engine, Kernels, kernels_on
-from ..ops.detection_postprocess import postprocess_plan, run_postprocess
-from ..ops.detection_selection import Detections
+from ..ops.detection.arguments import Floats, as_integer, remembered
+from ..ops.detection.kernels import UNSCALED, Engine, Kernels, kernels_on
+from ..ops.detection.postprocess import postprocess_plan, run_postprocess
+from ..ops.detection.selection import Detections
 from ..runtime.detection_kernels import tuned_engine
 
 __all__ = ["Detections", "decode_boxes", "padded_nms", "postprocess"]

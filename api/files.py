@@ -28,7 +28,7 @@ def save(module: ModuleOp, path: Path, *, external_data: bool | None = None) -> 
 
     By default weights go into a file of their own if they came from one, or if they pass 2 GB.
     """
-    from ..passes.export import exportable
+    from ..targets.onnx.export import exportable
 
     if not isinstance(module, ModuleOp):
         raise InputError(f"save takes a module from xonnx.load, not a {type(module).__name__}")
@@ -49,6 +49,6 @@ def module_from(source: Source) -> ModuleOp:
         return load(source)
     if not is_model_proto(source):
         raise InputError(f"expected a path, a ModelProto or a module, not a {type(source).__name__}")
-    from ..formats.onnx_reader import read_model
+    from ..formats.onnx.reader import read_model
 
     return read_model(source)

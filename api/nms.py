@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..ops.detection_arguments import as_integer
+from ..ops.detection.arguments import as_integer
 from ..runtime.nms import tuned_nms
 
 __all__ = ["nms"]

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.opsets import unknown_opsets
+from ..dialects.onnx.opsets import unknown_opsets
 from ..driver.collector import collector_paused
 from ..driver.report import Report
 from ..passes.detection.runs import expand_and_simplify
-from ..passes.export import exportable
-from ..passes.extension import Extension
-from ..passes.interface import InterfaceEdits, Size
-from ..passes.options import Options
-from ..passes.pipeline import OptimizePass
+from ..passes.edits.interface import InterfaceEdits, Size
+from ..passes.framework.extension import Extension
+from ..passes.framework.options import Options
+from ..passes.framework.passes import OptimizePass
+from ..targets.onnx.export import exportable
 from ..values.errors import InputError
 from .arguments import as_count, as_dims, as_paths, as_shapes, as_tolerance, as_tuple, wrong
 from .files import Path, is_model_proto, module_from
@@ -88,7 +88,7 @@ def optimize(
 
     def pipeline(module: ModuleOp, options: Options) -> None:
         if opset is not None:
-            from ..passes.upgrade import upgrade_opset
+            from ..passes.lowering.upgrade import upgrade_opset
 
             upgrade_opset(module, opset, options)
         OptimizePass().run(module, options)
@@ -120,6 +120,6 @@ def optimize(
             warnings.warn(gap, stacklevel=2)
         if module is model:
             return model
-        from ..formats.onnx_writer import write_model
+        from ..formats.onnx.writer import write_model
 
         return cast(Model, write_model(exportable(module, options)))

@@ -27,11 +27,11 @@ PASS_NAMES = (
 
 
 def _dialect(name: str) -> Any:
-    return getattr(import_module("..dialects.dialect", __package__), f"{name}_dialect")()
+    return getattr(import_module("..dialects.onnx.dialect", __package__), f"{name}_dialect")()
 
 
 def _pass(name: str) -> Any:
-    from ..passes.pipeline import PASSES
+    from ..passes.framework.passes import PASSES
 
     return next(cls for cls in PASSES if cls.name == name)
 

@@ -22,7 +22,7 @@ import format_models
 
 from xonnx import XonnxError
 from xonnx.formats.files import read_bytes, read_module, write_module
-from xonnx.formats.mlir import print_module
+from xonnx.formats.mlir.text import print_module
 
 SECONDS_PER_INPUT = 20
 MEMORY = 2 << 30

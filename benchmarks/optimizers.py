@@ -19,7 +19,7 @@ import onnxsim
 
 import xonnx
 from xonnx.api.check import onnx_check
-from xonnx.passes.options import Options
+from xonnx.passes.framework.options import Options
 from xonnx.verify.result.reference import Reference
 
 PROGRAMS = {

@@ -8,10 +8,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
-from ..dialects import functions
-from ..dialects.attributes import decode
-from ..dialects.operations import REGION_NAMES, RESULT_DIMS, ConstantOp, OnnxOp, is_absent
-from ..dialects.types import fact_of
+from ..dialects.onnx import functions
+from ..dialects.onnx.attributes import decode
+from ..dialects.onnx.operations import REGION_NAMES, RESULT_DIMS, ConstantOp, OnnxOp, is_absent
+from ..dialects.onnx.types import fact_of
 
 _MAX_SHOWN_ELEMENTS = 6
 _MAX_LABEL = 80

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ..values.errors import FormatError, InputError, placed
 from ..values.tensor import Bytes
-from .atomic import locked_folder, reporting_faults
-from .mapped import map_file
-from .model_replacement import replace_model
-from .weights_in import LFS_NOTE, LFS_POINTER, WeightSource
-from .weights_users import refuse_to_replace_weights
+from .io.atomic import locked_folder, reporting_faults
+from .io.mapped import map_file
+from .io.model_replacement import replace_model
+from .io.weights_in import LFS_NOTE, LFS_POINTER, WeightSource
+from .io.weights_users import refuse_to_replace_weights
 
 if TYPE_CHECKING:
     from xdsl.context import Context
@@ -97,17 +97,17 @@ def _read(data: memoryview, name: str, source: WeightSource, context: Context | 
     with placed(name):
         format = detect_format(data, name)
         if format == "tflite":
-            from .tflite_reader import read_tflite
+            from .tflite.reader import read_tflite
 
             return read_tflite(data)
         if format == "mlir":
-            from .mlir import parse_with_weights
+            from .mlir.text import parse_with_weights
 
             module = parse_with_weights(decode_text(data, name), name, source, context=context)
             if module.body.block.is_empty:
                 raise FormatError("the file holds no operations")
             return module
-        from . import onnx_files
+        from .onnx import files as onnx_files
 
         if format == "onnxtxt":
             return onnx_files.read_onnx_text(decode_text(data, name), name, source)
@@ -195,15 +195,15 @@ def write_module(
     with placed(name), reporting_faults(name):
         refuse_to_replace_weights(name)
         if format == "mlir":
-            from .mlir import write_mlir
+            from .mlir.text import write_mlir
 
             write_mlir(module, name, generic, external_data)
         elif format == "onnx":
-            from .onnx_files import write_onnx
+            from .onnx.files import write_onnx
 
             write_onnx(module, name, external_data)
         elif format == "onnxtxt":
-            from .onnx_files import print_onnx_text
+            from .onnx.files import print_onnx_text
 
             text = print_onnx_text(module)
             with replace_model(name) as file:

@@ -30,8 +30,8 @@ FAMILIES = (
     ".quantization",
     ".sequences",
     ".linear_algebra",
-    ".nms",
-    ".detection",
+    ".detection.onnx_nms",
+    ".detection.operators",
     ".recurrent",
     ".roi_pooling",
     ".attention",
@@ -43,12 +43,12 @@ FAMILIES = (
     ".image_decoding",
     ".strings",
     ".packing",
-    ".ml_features",
-    ".ml_models",
+    ".ml.features",
+    ".ml.models",
     ".training",
-    ".microsoft_layers",
-    ".microsoft_attention",
-    ".microsoft_quantized",
+    ".microsoft.layers",
+    ".microsoft.attention",
+    ".microsoft.quantized",
 )  # fmt: skip
 
 OPERATORS = Registry(modules=FAMILIES)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..ops.detection_arguments import Floats, Integers
-from ..ops.detection_decode import BoxCoder, decode
-from ..ops.detection_greedy import soft_suppress
-from ..ops.detection_kernels import Engine, kernels_on
-from ..ops.detection_selection import Candidates, Detections, Selection, no_detections, select
+from ..ops.detection.arguments import Floats, Integers
+from ..ops.detection.decode import BoxCoder, decode
+from ..ops.detection.greedy import soft_suppress
+from ..ops.detection.kernels import Engine, kernels_on
+from ..ops.detection.selection import Candidates, Detections, Selection, no_detections, select
 from .nms import MOST_SCORES, tuned_nms
 from .tuning import available_threads, compiled, in_parts
 

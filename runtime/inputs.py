@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.dialects.func import FuncOp
 
-from ..dialects import functions
-from ..dialects.attributes import decode
-from ..dialects.types import fact_of
+from ..dialects.onnx import functions
+from ..dialects.onnx.attributes import decode
+from ..dialects.onnx.types import fact_of
 from ..values import dtypes
 from ..values.errors import InputError, UnsupportedError
 from ..values.fact import Fact

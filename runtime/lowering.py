@@ -19,16 +19,16 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..dialects.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
-from ..dialects.diagnostics import blame, describe
-from ..dialects.limits import MAX_PYTHON_DEPTH, region_depth
-from ..dialects.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
-from ..dialects.opsets import Opsets
-from ..dialects.types import tensor_parts
+from ..dialects.onnx.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
+from ..dialects.onnx.diagnostics import blame, describe
+from ..dialects.onnx.limits import MAX_PYTHON_DEPTH, region_depth
+from ..dialects.onnx.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
+from ..dialects.onnx.opsets import Opsets
+from ..dialects.onnx.types import tensor_parts
 from ..driver.regions import captured_values
 from ..ops.catalog import OPERATORS
 from ..ops.registry import Definition, Registry, with_inputs
-from ..passes.analysis.region_facts import ScanLayout
+from ..passes.framework.analysis.region_facts import ScanLayout
 from ..values.dtypes import F32
 from ..values.errors import UnsupportedError
 from . import control

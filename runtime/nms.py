@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ops.nms import nms_arguments, select_rows
+from ..ops.detection.onnx_nms import nms_arguments, select_rows
 from .tuning import compiled, in_parts
 
 __all__ = ["MOST_SCORES", "tuned_nms"]

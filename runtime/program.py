@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects import functions
-from ..dialects.diagnostics import blame
-from ..passes.extension import Extension, registry_with
+from ..dialects.onnx import functions
+from ..dialects.onnx.diagnostics import blame
+from ..passes.framework.extension import Extension, registry_with
 from ..values import dtypes
 from ..values.errors import InputError, UnsupportedError, XonnxError
 from .inputs import checked, inputs_of

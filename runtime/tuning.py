@@ -16,14 +16,14 @@ _SCORES_PER_THREAD = 3_000_000
 
 @cache
 def compiled(name: str) -> Any:
-    """The kernel `name` of the module `jit_<name>`, or None where Numba is missing or switched off."""
+    """The kernel `name` of the module `jit.<name>`, or None where Numba is missing or switched off."""
     try:
         numba = import_module("numba")
     except (ImportError, OSError):  # llvmlite raises OSError when its library does not load
         return None
     if numba.config.DISABLE_JIT:
         return None
-    return getattr(import_module(f".jit_{name}", __package__), name)
+    return getattr(import_module(f".jit.{name}", __package__), name)
 
 
 def available_threads() -> int:

@@ -151,7 +151,7 @@ def main(quick):
     except Unavailable as cause:
         print(f"\n{'*' * 72}\nBIG-ENDIAN TESTS SKIPPED: {cause}\n{'*' * 72}\n", file=sys.stderr)
         return 0
-    tests = [f"tests/{name}" for name in (QUICK_TESTS if quick else TESTS)]
+    tests = [next(ROOT.glob(f"tests/**/{name}")) for name in (QUICK_TESTS if quick else TESTS)]
     cases = [f"tests/lit/{name}" for name in (QUICK_LIT if quick else [""])]
     commands = [
         [BIN / "python", "-c", "import sys; assert sys.byteorder == 'big'"],

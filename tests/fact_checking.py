@@ -7,17 +7,17 @@ import onnx
 
 import xonnx
 from xonnx.api.files import module_from
-from xonnx.dialects.functions import input_names
-from xonnx.dialects.operations import ConstantOp
+from xonnx.dialects.onnx.functions import input_names
+from xonnx.dialects.onnx.operations import ConstantOp
 from xonnx.ops.catalog import OPERATORS
-from xonnx.passes.analysis.region_facts import ScanLayout
-from xonnx.passes.options import SHAPE_INFERENCE, Options
-from xonnx.passes.transform import transform
+from xonnx.passes.framework.analysis.region_facts import ScanLayout
+from xonnx.passes.framework.options import SHAPE_INFERENCE, Options
+from xonnx.passes.framework.transform import transform
 from xonnx.runtime import control
 from xonnx.values import dim, dtypes
 from xonnx.values.fact import VARYING
-from xonnx.verify.result.ort_process import OnnxRuntime
-from xonnx.verify.result.runners import MAX_SECONDS, Refused
+from xonnx.targets.onnx.runner import OnnxRuntime
+from xonnx.targets.runners import MAX_SECONDS, Refused
 
 
 class FactChecker:

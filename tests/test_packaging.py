@@ -6,7 +6,7 @@ from models_in_text import ROOT
 
 import xonnx
 from xonnx.api.universe import PASS_NAMES
-from xonnx.passes.pipeline import PASSES
+from xonnx.passes.framework.passes import PASSES
 
 
 def test_every_package_is_listed():

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.atomic import replace_file
+from ..formats.io.atomic import replace_file
 from ..values.errors import FormatError
 from ..values.tensor import Array
 

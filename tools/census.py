@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.operations import ConstantOp, OnnxOp
+from ..dialects.onnx.operations import ConstantOp, OnnxOp
 
 _NO_NODES = ("NoValue", "Return", "Yield", "EntryPoint")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 
-from ..formats.atomic import is_stream
-from ..formats.weights_users import refuse_to_replace_weights
+from ..formats.io.atomic import is_stream
+from ..formats.io.weights_users import refuse_to_replace_weights
 from ..values.errors import InputError
 
 

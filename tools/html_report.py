@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from ..driver.report import Report
-from ..passes.analysis.unknown_sizes import UnknownSize
+from ..passes.static_shapes.unknown_sizes import UnknownSize
 from .census import Census, operator_rows, readable_bytes
 from .console import printable
 

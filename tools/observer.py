@@ -11,9 +11,9 @@ from time import perf_counter
 from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.report import Remark, Report
-from ..formats.atomic import replace_file
+from ..formats.io.atomic import replace_file
 from ..passes.detection.runs import missed_fusions
-from ..passes.pipeline import DetectionPass
+from ..passes.framework.passes import DetectionPass
 from .console import say
 
 _QUIET_SECONDS = 1.0
@@ -58,7 +58,7 @@ class Observer:
                 say(f"// -----// IR after {name} //----- //\n{after}")
 
     def _text(self, module: ModuleOp) -> str:
-        from ..formats.mlir import print_module
+        from ..formats.mlir.text import print_module
 
         return print_module(module, generic=self.arguments.print_op_generic)
 

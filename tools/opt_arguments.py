@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..passes.pipeline import PASSES, OnnxPass
+from ..passes.framework.passes import PASSES, OnnxPass
 from ..values.errors import InputError
 from .console import ArgumentParser
 

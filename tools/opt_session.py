@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.opsets import unknown_opsets
+from ..dialects.onnx.opsets import unknown_opsets
 from ..formats import files
-from ..formats.atomic import replace_file
-from ..formats.model_replacement import is_weights_name
-from ..formats.weights_in import WeightSource
-from ..passes.catalog import built_in_rules
+from ..formats.io.atomic import replace_file
+from ..formats.io.model_replacement import is_weights_name
+from ..formats.io.weights_in import WeightSource
 from ..passes.detection.runs import expand_and_simplify
-from ..passes.export import exportable
-from ..passes.interface import InterfaceEdits
-from ..passes.options import DETECTION, PADDING, Options
-from ..passes.pipeline import AnnotateShapesPass, OnnxPass
+from ..passes.edits.interface import InterfaceEdits
+from ..passes.framework.catalog import built_in_rules
+from ..passes.framework.options import DETECTION, PADDING, Options
+from ..passes.framework.passes import AnnotateShapesPass, OnnxPass
+from ..targets.onnx.export import exportable
 from ..values.errors import InputError, InvalidModelError, XonnxError, placed
 from .census import Census, comparison
 from .console import say, show_error
@@ -72,7 +72,7 @@ def _run_foreign_pass(step: ModulePass, module: ModuleOp, options: Options) -> N
 
 
 def _context(options: Options) -> Context:
-    from ..formats.mlir import new_context
+    from ..formats.mlir.text import new_context
 
     context = new_context()
     for dialect in (dialect for extension in options.extensions for dialect in extension.dialects):
@@ -191,7 +191,7 @@ class Session:
         return files.read_bytes(data, self.name, context)
 
     def _parse(self, text: str, first_line: int) -> ModuleOp:
-        from ..formats.mlir import parse_with_weights
+        from ..formats.mlir.text import parse_with_weights
 
         path = self.arguments.input
         source = WeightSource() if path == "-" else WeightSource.beside(path)
@@ -241,7 +241,7 @@ class Session:
 
         def pipeline(subject: ModuleOp, options: Options) -> None:
             if arguments.opset is not None:
-                from ..passes.upgrade import upgrade_opset
+                from ..passes.lowering.upgrade import upgrade_opset
 
                 upgrade_opset(subject, arguments.opset, options)
             run_passes(subject, arguments.passes, options, self.observer if subject is module else None)
@@ -280,10 +280,10 @@ class Session:
             AnnotateShapesPass().run(module, Options(extensions=self.options.extensions))
             return print_dot(module)
         if self.format == "onnxtxt":
-            from ..formats.onnx_files import print_onnx_text
+            from ..formats.onnx.files import print_onnx_text
 
             return print_onnx_text(exportable(module, self.options))
-        from ..formats.mlir import print_module
+        from ..formats.mlir.text import print_module
 
         return print_module(module, generic=self.arguments.print_op_generic)
 
@@ -302,7 +302,7 @@ class Session:
         )
 
     def _write_report(self, before: Census, module: ModuleOp) -> None:
-        from ..passes.analysis.unknown_sizes import unknown_sizes
+        from ..passes.static_shapes.unknown_sizes import unknown_sizes
         from .html_report import html_report
 
         sizes = unknown_sizes(module, self.options)

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..passes.extension import Extension
+from ..passes.framework.extension import Extension
 from ..values.errors import InputError, XonnxError
 
 GROUP = "xonnx.extensions"

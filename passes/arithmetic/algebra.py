@@ -6,10 +6,10 @@ import math
 
 from ...driver.rules import RuleSet
 from ...values.tensor import Tensor
-from ..graph import Graph, Op, Value
-from ..movement.shaping import broadcasts_into
-from ..options import CANONICALIZATION, CONSTANT_PROPAGATION
-from .elementwise import broadcasts, either_way
+from ..framework.elementwise import broadcasts, either_way
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import CANONICALIZATION, CONSTANT_PROPAGATION
+from ..framework.shaping import broadcasts_into
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

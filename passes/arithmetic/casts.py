@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...driver.rules import RuleSet
 from ...values.dtypes import BF16, BOOL, F16, F32, F64, I64, DType
 from ...values.fact import Fact
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

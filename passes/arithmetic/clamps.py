@@ -9,9 +9,9 @@ import numpy as np
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import F16, F32, F64
-from ..graph import Graph, Op, Value
-from ..movement.shaping import keeps_shape
-from .elementwise import either_way
+from ..framework.elementwise import either_way
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import keeps_shape
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -5,10 +5,10 @@ from __future__ import annotations
 from ...driver.rules import RuleSet
 from ...values.dtypes import BOOL, I32, I64
 from ...values.tensor import Tensor
-from ..graph import Graph, Op, Value
+from ..framework.elementwise import BROADCASTING
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import keeps_shape
 from ..movement.expands import constant_expansion
-from ..movement.shaping import keeps_shape
-from .elementwise import BROADCASTING
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

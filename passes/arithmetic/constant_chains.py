@@ -11,9 +11,9 @@ import numpy as np
 from ...driver.rules import RuleSet
 from ...values.dtypes import F32, F64
 from ...values.tensor import Array
-from ..graph import Graph, Op, Value
-from ..options import CONSTANT_PROPAGATION
-from .elementwise import broadcasts, either_way
+from ..framework.elementwise import broadcasts, either_way
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import CONSTANT_PROPAGATION
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...dialects.operations import is_absent
+from ...dialects.onnx.operations import is_absent
 from ...driver.rules import RuleSet
 from ...values.tensor import Tensor
-from ..analysis.semantics import KEPT_FOR_BACK_ENDS, evaluator
-from ..graph import Graph, Op, Value
-from ..options import CONSTANT_PROPAGATION
+from ..framework.analysis.semantics import KEPT_FOR_BACK_ENDS, evaluator
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import CONSTANT_PROPAGATION
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from ...driver.rules import RuleSet
 from ...ops.reductions import reduced_axes
 from ...values.dim import Dim
-from ..graph import Graph, Op, Value
-from ..movement.shaping import RESHAPES, reshaped
-from .elementwise import REDUCTIONS
+from ..framework.elementwise import REDUCTIONS
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -7,7 +7,7 @@ from ...values import dim
 from ...values.dim import Dim
 from ...values.dtypes import I64
 from ...values.fact import Fact
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .size_plans import Planner
 
 RULES = RuleSet()

@@ -13,7 +13,7 @@ from xdsl.ir import Operation, OpResult
 from ...values.dim import Atom, Dim, Expr, bounds, exact_div, product
 from ...values.dtypes import I64
 from ...values.polynomial import from_terms
-from ..graph import Graph, Value
+from ..framework.graph import Graph, Value
 
 _MAX_SOURCES = 24
 _MAX_DEPTH = 5

@@ -9,8 +9,8 @@ from xdsl.ir import Operation, OpResult
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import F32, F64, I32, I64
-from ..analysis.region_facts import truth
-from ..graph import Graph, Op, Value
+from ..framework.analysis.region_facts import truth
+from ..framework.graph import Graph, Op, Value
 from .region_edits import rebuilt, yielded_by
 
 RULES = RuleSet()

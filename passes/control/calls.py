@@ -8,16 +8,16 @@ from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
-from ...dialects.attributes import ReferenceAttr
-from ...dialects.functions import ATTRIBUTE_DEFAULTS
-from ...dialects.limits import MAX_SUBGRAPH_DEPTH, region_depth
-from ...dialects.marks import mark_of
-from ...dialects.operations import RESULT_DIMS, CallOp, CustomOp, OnnxOp
-from ...dialects.opsets import Opsets, state_opsets, stated_opsets
+from ...dialects.detection.marks import mark_of
+from ...dialects.onnx.attributes import ReferenceAttr
+from ...dialects.onnx.functions import ATTRIBUTE_DEFAULTS
+from ...dialects.onnx.limits import MAX_SUBGRAPH_DEPTH, region_depth
+from ...dialects.onnx.operations import RESULT_DIMS, CallOp, CustomOp, OnnxOp
+from ...dialects.onnx.opsets import Opsets, state_opsets, stated_opsets
 from ...driver.rules import RuleSet
 from ...values.errors import UnsupportedError
-from ..graph import Graph, Op, Value
-from ..options import INLINING
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import INLINING
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -10,9 +10,9 @@ import numpy as np
 from ...driver.rules import RuleSet
 from ...values.dim import MAX_SIZE
 from ...values.dtypes import I32, I64
-from ..analysis.region_facts import truth
-from ..arithmetic.elementwise import either_way
-from ..graph import Graph, Op, Value
+from ..framework.analysis.region_facts import truth
+from ..framework.elementwise import either_way
+from ..framework.graph import Graph, Op, Value
 from .loop_view import Carried, Collected, LoopView
 from .region_edits import yielded_by
 from .unrolling import trips_of

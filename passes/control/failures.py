@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from xdsl.ir import Operation
 
-from ...dialects.operations import OnnxOp
+from ...dialects.onnx.operations import OnnxOp
 from ...values import dim
 from ...values.fact import Fact
-from ..graph import Graph
+from ..framework.graph import Graph
 
 _TOTAL = frozenset(
     """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid

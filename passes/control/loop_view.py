@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from xdsl.ir import BlockArgument, OpResult
 
-from ...dialects.attributes import encode
-from ..analysis.region_facts import ScanLayout
-from ..graph import Graph, Op, Value
+from ...dialects.onnx.attributes import encode
+from ..framework.analysis.region_facts import ScanLayout
+from ..framework.graph import Graph, Op, Value
 from .region_edits import rebuilt, yielded_by
 
 

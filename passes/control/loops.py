@@ -10,7 +10,7 @@ from xdsl.ir import Operation, OpResult
 from ...driver.regions import captured_values
 from ...driver.rules import RuleSet
 from ...values.dim import bounds
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .failures import cannot_fail
 from .loop_view import Carried, LoopView
 from .region_edits import is_inside, yielded_by

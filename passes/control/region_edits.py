@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region
 
-from ...dialects.operations import RESULT_DIMS, RESULT_NAMES
-from ..graph import Graph, Op, Value
+from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES
+from ..framework.graph import Graph, Op, Value
 
 
 def yielded_by(block: Block) -> Sequence[Value]:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from xdsl.ir import Block
 
 from ...driver.rules import RuleSet
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .loop_view import Carried, LoopView
 from .region_edits import yielded_by
 

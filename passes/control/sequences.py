@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...driver.rules import RuleSet
 from ...values.fact import MAX_MEMBERS
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .region_edits import is_seeded
 
 RULES = RuleSet()

@@ -14,9 +14,9 @@ from ...values.dim import Dim
 from ...values.dtypes import I64
 from ...values.fact import Fact
 from ...values.tensor import Tensor
-from ..analysis.region_facts import count_trips, truth
-from ..graph import Graph, Op, Value
-from ..options import CONSTANT_PROPAGATION
+from ..framework.analysis.region_facts import count_trips, truth
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import CONSTANT_PROPAGATION
 from .loop_view import LoopView
 from .region_edits import is_seeded, node_count
 

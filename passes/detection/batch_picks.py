@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...dialects.operations import NODE_NAME
+from ...dialects.onnx.operations import NODE_NAME
 from ...values.dtypes import DType
 from ...values.tensor import Array
-from ..graph import Op, Value
-from .axis_views import same_step, view_of
-from .batcher import Batched, Batcher
-from .paddings import converted, moved, unsqueezed
+from ..batching.axis_views import same_step, view_of
+from ..batching.batcher import Batched, Batcher
+from ..batching.paddings import converted, moved, unsqueezed
+from ..framework.graph import Op, Value
 
 # PLACE is a row's number among the rows of the selection's parent.
 IMAGE, CLASS, BOX, PLACE, SCORE, *CORNERS = range(9)

@@ -11,11 +11,11 @@ from ...values import dim
 from ...values.dim import Expr
 from ...values.dtypes import F32, I32, I64
 from ...values.tensor import Tensor
-from ..graph import Op, Value
-from .axis_views import POINTWISE, RESHAPING, is_pointwise
+from ..batching.axis_views import POINTWISE, RESHAPING, is_pointwise
+from ..batching.batcher import MAX_ROWS, Batched, Batcher, Refusal, batches
+from ..batching.paddings import compaction, converted, iota, merged, size_of, squeezed, true_count, unsqueezed
+from ..framework.graph import Op, Value
 from .batch_picks import BOX, CLASS, IMAGE, PLACE, SCORE, Picks, Selection
-from .batcher import MAX_ROWS, Batched, Batcher, Refusal, batches
-from .paddings import compaction, converted, iota, merged, size_of, squeezed, true_count, unsqueezed
 
 _FEW_ROWS = 4096
 """Up to here the limit is the padded size even if there are fewer boxes, as models pad to it."""

@@ -11,8 +11,8 @@ import numpy as np
 from ...values.dim import Dim
 from ...values.dtypes import F32
 from ...values.tensor import Array, Tensor
-from ..graph import Graph, Op, Value
-from .axis_views import RESHAPING, is_pointwise
+from ..batching.axis_views import RESHAPING, is_pointwise
+from ..framework.graph import Graph, Op, Value
 
 _MOVING = ("Slice", "Split", "Concat", "Gather", "Transpose")
 _LARGEST = float(np.finfo(np.float32).max)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...values.dtypes import F32, I8, I64, U8
-from ..graph import Graph, Op, Value
-from .axis_views import is_pointwise, long_axes, view_of
-from .batcher import Refusal
+from ..batching.axis_views import is_pointwise, long_axes, view_of
+from ..batching.batcher import Refusal
+from ..batching.paddings import converted, unsqueezed
+from ..framework.graph import Graph, Op, Value
 from .box_columns import ONE, TRACED, Column, Growth, Read, Terms, Tracer, Untraceable, plus
-from .paddings import converted, unsqueezed
 
 _TOLERANCE = 1e-6
 _MAX_SEARCHED = 80

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import F32, F64
-from ..graph import Graph, Op, Value
-from ..options import EXPORT
+from ..batching.paddings import converted, padded, size_of, sliced
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import EXPORT
 from .nms_expansion import best_rows, expanded_nms
-from .paddings import converted, padded, size_of, sliced
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -12,12 +12,12 @@ from xdsl.dialects.builtin import DictionaryAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block
 
-from ...dialects.attributes import decode
-from ...dialects.functions import ATTRIBUTE_DEFAULTS
-from ...dialects.marks import POSTPROCESS, entries_of, mark_of, unmark
-from ...dialects.operations import CALLEE, CallOp, ReturnOp
+from ...dialects.detection.marks import POSTPROCESS, entries_of, mark_of, unmark
+from ...dialects.onnx.attributes import decode
+from ...dialects.onnx.functions import ATTRIBUTE_DEFAULTS
+from ...dialects.onnx.operations import CALLEE, CallOp, ReturnOp
 from ...values.errors import InputError, InvalidModelError
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 _SCALES = ("y_scale", "x_scale", "h_scale", "w_scale")
 

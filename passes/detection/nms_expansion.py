@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...ops.detection_selection import CONVENTIONS
+from ...ops.detection.selection import CONVENTIONS
 from ...values.dtypes import I32
 from ...values.errors import UnsupportedError
-from ..graph import Graph, Op, Value
-from .paddings import Size, greatest, iota, least, padded, size_of, true_count, unsqueezed, vector
+from ..batching.paddings import Size, greatest, iota, least, padded, size_of, true_count, unsqueezed, vector
+from ..framework.graph import Graph, Op, Value
 
 _LOWEST = np.float32(-np.inf)
 

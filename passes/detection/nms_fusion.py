@@ -8,16 +8,16 @@ from xdsl.dialects.builtin import FunctionType
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, OpResult
 
-from ...dialects import functions
-from ...dialects.attributes import encode
-from ...dialects.types import type_of
+from ...dialects.onnx import functions
+from ...dialects.onnx.attributes import encode
+from ...dialects.onnx.types import type_of
 from ...driver.regions import captured_values
 from ...driver.report import Remark
 from ...values.dtypes import I64
 from ...values.fact import tensor
-from ..graph import Graph, Op, Value
-from .batch_rules import Batched, Batcher, Refusal
-from .paddings import OLDEST_OPSET, squeezed
+from ..batching.paddings import OLDEST_OPSET, squeezed
+from ..batching.rules import Batched, Batcher, Refusal
+from ..framework.graph import Graph, Op, Value
 
 _FREE = ("Squeeze", "Unsqueeze", "Constant", "NoValue")
 _FILTERS = ("NonZero", "Compress")

@@ -6,7 +6,7 @@ from xdsl.ir import Block, Operation
 
 from ...values import dim
 from ..control.region_edits import yielded_by
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 # What torchvision does to keep the classes apart, none of which fails when there are no boxes.
 _SAFE_WITHOUT_BOXES = "Add Cast Constant Mul NoValue NonMaxSuppression ReduceMax Unsqueeze Yield".split()

@@ -7,15 +7,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ...dialects.marks import mark_of
-from ...dialects.operations import CallOp
+from ...dialects.detection.marks import mark_of
+from ...dialects.onnx.operations import CallOp
 from ...driver.regions import captured_values
 from ...driver.rules import RuleSet
 from ...values.dtypes import F32, I32, I64
 from ...values.fact import RankUnknown
 from ..control.loop_view import LoopView
-from ..graph import Graph, Op, Value
-from ..options import DETECTION, MARKED_FUNCTIONS, PADDING
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import DETECTION, MARKED_FUNCTIONS, PADDING
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -30,7 +30,7 @@ Results = Sequence[Value | None] | None
 
 
 def _attempt(graph: Graph, work: Callable[[], Results]) -> Results:
-    from .batcher import Refusal
+    from ..batching.batcher import Refusal
 
     try:
         return work()
@@ -77,7 +77,7 @@ def batch_detection_loop(op: Op, graph: Graph) -> Results:
     """A loop that runs NMS on one image in each trip -> detection.nms on the batch"""
     if not _is_about_detections(op, graph) or not graph.may_reorder_sums(op):
         return None
-    from .batch_loops import batched_loop
+    from ..batching.loops import batched_loop
 
     return _attempt(graph, lambda: batched_loop(op, graph, may_grow=True))
 
@@ -89,7 +89,7 @@ def batch_plain_loop(op: Op, graph: Graph) -> Results:
         return None
     if not graph.may_reorder_sums(op):
         return None
-    from .batch_loops import batched_loop
+    from ..batching.loops import batched_loop
 
     return _attempt(graph, lambda: batched_loop(op, graph, may_grow=False))
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 
 from ...driver.report import Remark
+from ...targets.onnx.export import holds_detection, lower
 from ...values.errors import InputError
-from ..export import holds_detection, lower
-from ..options import DETECTION, Options
-from ..transform import transform
+from ..framework.options import DETECTION, Options
+from ..framework.transform import transform
 from .raising import EXPANDED_AGAIN, REPORTED
 
 

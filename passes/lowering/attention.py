@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from ...driver.rules import RuleSet
 from ...values.dim import equal
 from ...values.dtypes import BOOL, DType
-from ..arithmetic.size_reads import joined, reshaped, sizes_of
-from ..graph import Graph, Op, Value
-from ..options import DECOMPOSITION
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import DECOMPOSITION
+from ..framework.size_reads import joined, reshaped, sizes_of
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -11,8 +11,8 @@ import numpy as np
 from ...driver.rules import RuleSet
 from ...values.dtypes import BF16, F16, F32, F64
 from ...values.tensor import Tensor
-from ..graph import Graph, Op, Value
-from ..options import CANONICALIZATION, DECOMPOSITION, RECOMPOSITION
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import CANONICALIZATION, DECOMPOSITION, RECOMPOSITION
 
 RULES = RuleSet()
 decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False, guarded=False)

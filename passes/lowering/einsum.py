@@ -12,9 +12,9 @@ from ...ops.linear_algebra import einsum_terms
 from ...values.dim import Dim, equal, product
 from ...values.errors import InvalidModelError
 from ...values.tensor import Tensor
-from ..arithmetic.size_reads import Sizes, joined, reshaped, sizes_of
-from ..graph import Graph, Op, Value
-from ..options import DECOMPOSITION
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import DECOMPOSITION
+from ..framework.size_reads import Sizes, joined, reshaped, sizes_of
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...driver.rules import RuleSet
-from ..arithmetic.size_reads import sizes_of
-from ..graph import Graph, Op, Value
-from ..options import EXPORT
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import EXPORT
+from ..framework.size_reads import sizes_of
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

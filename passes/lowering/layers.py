@@ -8,9 +8,9 @@ from functools import partial
 from ...driver.rules import RuleSet
 from ...values.dtypes import F64
 from ...values.fact import all_ints
-from ..arithmetic.size_reads import Sizes, joined, reshaped, reshaped_like, sizes_of
-from ..graph import Graph, Op, Value
-from ..options import DECOMPOSITION, RECOMPOSITION
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import DECOMPOSITION, RECOMPOSITION
+from ..framework.size_reads import Sizes, joined, reshaped, reshaped_like, sizes_of
 
 RULES = RuleSet()
 decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False, guarded=False)

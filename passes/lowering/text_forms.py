@@ -6,13 +6,13 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.rewriter import Rewriter
 
-from ...dialects.functions import functions_of, is_private, result_notes, set_notes
-from ...dialects.operations import CALLEE, CallOp, ConstantOp, OnnxOp, ReturnOp, is_absent
-from ...dialects.opsets import Opsets
-from ...dialects.types import fact_of, type_of
+from ...dialects.onnx.functions import functions_of, is_private, result_notes, set_notes
+from ...dialects.onnx.operations import CALLEE, CallOp, ConstantOp, OnnxOp, ReturnOp, is_absent
+from ...dialects.onnx.opsets import Opsets
+from ...dialects.onnx.types import fact_of, type_of
 from ...ops import schemas
 from ...values.dtypes import BF16
-from ..analysis.declared import meet
+from ..framework.analysis.declared import meet
 
 TEXT_OPSET = 21
 """Text is written in this opset where it can be: onnxruntime lacks several operators in the next one."""

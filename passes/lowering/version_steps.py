@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Attribute, Block, Region
 
-from ...dialects.attributes import decode, encode
-from ...dialects.operations import YieldOp, class_of_kind, is_absent
-from ...dialects.types import UNKNOWN_TYPE
+from ...dialects.onnx.attributes import decode, encode
+from ...dialects.onnx.operations import YieldOp, class_of_kind, is_absent
+from ...dialects.onnx.types import UNKNOWN_TYPE
 from ...ops.schemas import Schema
 from ...values.dim import Dim, less
 from ...values.dtypes import F16, F32, F64, DType
 from ...values.errors import UnsupportedError
-from ..arithmetic.size_reads import reshaped_like
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
+from ..framework.size_reads import reshaped_like
 
 
 @dataclass

@@ -8,18 +8,18 @@ from itertools import pairwise
 import numpy as np
 from xdsl.dialects.builtin import NoneType
 
-from ...dialects.annotations import GRAPHS, RESULT_NOTES
-from ...dialects.attributes import ReferenceAttr, decode, encode
-from ...dialects.diagnostics import blame
-from ...dialects.operations import RESULT_DIMS, RESULT_NAMES, OnnxOp, class_of_kind, is_absent
-from ...dialects.types import NONE, UNKNOWN_TYPE
+from ...dialects.onnx.annotations import GRAPHS, RESULT_NOTES
+from ...dialects.onnx.attributes import ReferenceAttr, decode, encode
+from ...dialects.onnx.diagnostics import blame
+from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES, OnnxOp, class_of_kind, is_absent
+from ...dialects.onnx.types import NONE, UNKNOWN_TYPE
 from ...driver.rules import ANY_KIND, RuleSet
 from ...ops import schemas
 from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ...ops.schemas import Schema
 from ...values.errors import InvalidModelError, UnsupportedError
-from ..graph import Graph, Op, Value
-from ..options import DECOMPOSITION, EXPORT
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import DECOMPOSITION, EXPORT
 from .version_steps import SAME_MEANING, STEPS, SUCCESSORS, Node
 
 RULES = RuleSet()

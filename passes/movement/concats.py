@@ -12,7 +12,8 @@ from ...ops.checks import replaced
 from ...values import dim
 from ...values.dim import Dim
 from ...values.fact import all_ints
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, reshaped
 from .cuts import (
     MAX_INDICES,
     Cut,
@@ -24,7 +25,6 @@ from .cuts import (
     taken,
     windows_of,
 )
-from .shaping import RESHAPES, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -12,7 +12,7 @@ from ...ops.slicing import Window, slice_windows
 from ...values import dim
 from ...values.dim import Dim
 from ...values.fact import Fact, all_ints
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 END = 2**63 - 1
 MAX_INDICES = 4096

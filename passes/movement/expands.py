@@ -9,9 +9,9 @@ from ...ops.checks import broadcast_shapes
 from ...values.dim import Dim
 from ...values.fact import all_ints
 from ...values.tensor import Tensor
-from ..arithmetic.elementwise import BROADCASTING, UNARY, broadcasts
-from ..graph import Graph, Op, Value
-from .shaping import inserted_ones, keeps_shape, reshaped
+from ..framework.elementwise import BROADCASTING, UNARY, broadcasts
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import inserted_ones, keeps_shape, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

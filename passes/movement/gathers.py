@@ -11,10 +11,10 @@ from ...values import dim
 from ...values.dim import Dim
 from ...values.dtypes import BOOL
 from ...values.fact import all_ints
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, reshaped
 from .concats import axis_of
 from .cuts import MAX_INDICES, cut_of, is_quick_to_gather
-from .shaping import RESHAPES, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...driver.rules import RuleSet
 from ...values import dim
-from ..arithmetic.elementwise import UNARY, broadcasts
-from ..graph import Graph, Op, Value
+from ..framework.elementwise import UNARY, broadcasts
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import reshaped
 from .concats import axis_of, joined
 from .cuts import Cut, cut_of, taken
-from .shaping import reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ..arithmetic.elementwise import BROADCASTING, REDUCTIONS, UNARY, broadcasts
 from ..arithmetic.reductions import WITH_KEEPDIMS, axes_reduced_by, keepdims_for
-from ..graph import Graph, Op
+from ..framework.elementwise import BROADCASTING, REDUCTIONS, UNARY, broadcasts
+from ..framework.graph import Graph, Op
 from .gathers import gathered_in_shape
 from .layouts import Layout
 from .pads import widths_of

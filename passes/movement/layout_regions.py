@@ -7,15 +7,15 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...dialects.operations import OnnxOp
+from ...dialects.onnx.operations import OnnxOp
 from ...driver.rules import RuleSet
 from ...values.errors import InvalidModelError
 from ...values.fact import Fact, RankUnknown
-from ..arithmetic.elementwise import REDUCTIONS
-from ..graph import Graph, Op, Value
+from ..framework.elementwise import REDUCTIONS
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, reshaped, reshaping
 from .layout_ops import MOVABLE, Move, made_in, moved_to
 from .layouts import Layout, layout_made_by
-from .shaping import RESHAPES, reshaped, reshaping
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...values.dim import Dim
 from ...values.fact import Fact, tensor
-from ..graph import Graph, Op, Value
-from .shaping import permutation_of, reshaped, reshaping
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import permutation_of, reshaped, reshaping
 
 
 class Layout(NamedTuple):

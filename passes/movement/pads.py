@@ -6,7 +6,7 @@ from ...driver.rules import RuleSet
 from ...ops.padding import pad_widths
 from ...values.dim import Dim
 from ...values.fact import all_ints
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .cuts import bounds_of, sliced, windows_of
 
 RULES = RuleSet()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from ...driver.rules import RuleSet
 from ...values import dim
 from ...values.dim import Dim
-from ..arithmetic.elementwise import UNARY, broadcasts
-from ..graph import Graph, Op, Value
-from .shaping import RESHAPES, permutation_of, reshaped, reshaping
+from ..framework.elementwise import UNARY, broadcasts
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, permutation_of, reshaped, reshaping
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -7,10 +7,10 @@ import numpy as np
 from ...driver.rules import RuleSet
 from ...values import dim
 from ...values.dtypes import I64
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, reshaped
 from .concats import axis_of
 from .cuts import MAX_INDICES, is_quick_to_gather
-from .shaping import RESHAPES, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

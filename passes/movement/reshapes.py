@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ...driver.rules import RuleSet
 from ...values import dim
-from ..arithmetic.elementwise import BROADCASTING, broadcasts
-from ..graph import Graph, Op, Value
-from .shaping import RESHAPES, keeps_shape, reshaped
+from ..framework.elementwise import BROADCASTING, broadcasts
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, keeps_shape, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

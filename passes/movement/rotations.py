@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ...driver.rules import RuleSet
 from ...values.fact import all_ints
-from ..arithmetic.elementwise import either_way
-from ..graph import Graph, Op, Value
+from ..framework.elementwise import either_way
+from ..framework.graph import Graph, Op, Value
 from .concats import axis_of
 
 RULES = RuleSet()

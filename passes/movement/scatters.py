@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ...driver.rules import RuleSet
 from ...values.dim import Dim
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, reshaped
 from .concats import axis_of, joined
 from .cuts import bounds_of, sliced
 from .gathers import counts_up
 from .layouts import layout_made_by
-from .shaping import RESHAPES, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -14,7 +14,7 @@ from ...ops.slicing import OPEN_ENDS, resolve_window
 from ...values import dim
 from ...values.dim import MAX_SIZE, Dim
 from ...values.fact import all_ints
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .cuts import END, Bounds, bounds_of, cut_of, sliced, windows_of
 
 RULES = RuleSet()

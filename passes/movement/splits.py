@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from ...driver.rules import RuleSet
 from ...values import dim
 from ...values.fact import all_ints
-from ..arithmetic.elementwise import UNARY, broadcasts
-from ..graph import Graph, Op, Value
+from ..framework.elementwise import UNARY, broadcasts
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, permutation_of, reshaped
 from .concats import axis_of
-from .shaping import RESHAPES, permutation_of, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -9,9 +9,9 @@ from ...ops.reshape import reshaped_sizes
 from ...values import dim
 from ...values.dim import Dim
 from ...values.fact import Fact
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES, permutation_of, reshaped
 from .reshapes import reshaped_like
-from .shaping import RESHAPES, permutation_of, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

@@ -9,7 +9,7 @@ import numpy as np
 from ...ops.layout import permutation
 from ...values.dtypes import F32
 from ...values.tensor import Array
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .affine import (
     Affine,
     affine_of,

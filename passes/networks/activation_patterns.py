@@ -7,9 +7,9 @@ from functools import partial
 
 from ...driver.rules import RuleSet
 from ...values.dtypes import F16, F32
-from ..arithmetic.elementwise import either_way
-from ..graph import Graph, Op, Value
-from ..options import RECOMPOSITION
+from ..framework.elementwise import either_way
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import RECOMPOSITION
 from .expressions import close, factors, linear, number, polynomial, same_shape
 
 RULES = RuleSet()

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...values.dtypes import F16, F32, F64
 from ...values.tensor import Array
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 AFFINE_KINDS = ("Mul", "Div", "Add", "Sub", "BatchNormalization")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...driver.rules import RuleSet
 from ...values.tensor import Tensor
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

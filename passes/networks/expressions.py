@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..graph import Graph, Value
+from ..framework.graph import Graph, Value
 
 _MAX_DEPTH = 6
 _MAX_DEGREE = 3

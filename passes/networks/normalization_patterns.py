@@ -10,9 +10,9 @@ from ...driver.rules import RuleSet
 from ...values.dim import bounds
 from ...values.dtypes import F32
 from ...values.fact import all_ints
-from ..arithmetic.elementwise import either_way
-from ..graph import Graph, Op, Value
-from ..options import RECOMPOSITION
+from ..framework.elementwise import either_way
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import RECOMPOSITION
 from .expressions import number, same_shape, square_root_of
 from .reduction_patterns import kept_reduction
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...driver.rules import RuleSet
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

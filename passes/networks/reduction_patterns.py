@@ -8,8 +8,8 @@ from ...driver.rules import RuleSet
 from ...values.dim import product
 from ...values.dtypes import F32, F64
 from ..arithmetic.reductions import axes_reduced_by
-from ..graph import Graph, Op, Value
-from ..options import RECOMPOSITION
+from ..framework.graph import Graph, Op, Value
+from ..framework.options import RECOMPOSITION
 from .expressions import factors, same_shape, square_root_of
 
 RULES = RuleSet()

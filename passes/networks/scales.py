@@ -9,7 +9,7 @@ import numpy as np
 from ...driver.rules import RuleSet
 from ...values.dtypes import F32, F64
 from ...values.tensor import Array
-from ..graph import Graph, Op, Value
+from ..framework.graph import Graph, Op, Value
 from .absorption import ABSORBERS, absorbed, may_absorb
 from .affine import AFFINE_KINDS, Affine, affine_of, own_weight, scaled, varies_only_along
 

@@ -16,9 +16,9 @@ from format_models import weighted
 from onnx.numpy_helper import to_array
 
 import xonnx
-from xonnx.dialects.operations import ConstantOp
-from xonnx.formats import weights_in
-from xonnx.formats.onnx_reader import read_model
+from xonnx.dialects.onnx.operations import ConstantOp
+from xonnx.formats.io import weights_in
+from xonnx.formats.onnx.reader import read_model
 from xonnx.tools import opt, run
 
 both_formats = pytest.mark.parametrize("suffix", [".onnx", ".mlir"])

@@ -11,9 +11,9 @@ from xdsl.pattern_rewriter import RewritePattern
 from xdsl.rewriter import InsertPoint
 
 import xonnx
-from xonnx.dialects.operations import class_of_kind
-from xonnx.formats.mlir import parse_module
-from xonnx.passes.audit import invariants
+from xonnx.dialects.onnx.operations import class_of_kind
+from xonnx.formats.mlir.text import parse_module
+from xonnx.passes.framework.audit import invariants
 from xonnx.tools import opt, run
 from xonnx.values import fact
 
@@ -162,6 +162,6 @@ def test_the_cost_follows_the_change_even_beside_a_wide_reader(monkeypatch):
 def test_a_run_without_extensions_imports_no_check(tmp_path):
     script = (
         "import sys, xonnx; xonnx.optimize(xonnx.load(sys.argv[1]));"
-        "sys.exit(any(name.startswith(('xonnx.passes.audit', 'xonnx.verify')) for name in sys.modules))"
+        "sys.exit(any(name.startswith(('xonnx.passes.framework.audit', 'xonnx.verify')) for name in sys.modules))"
     )
     assert subprocess.run([sys.executable, "-P", "-c", script, saved(tmp_path, CHAIN)]).returncode == 0

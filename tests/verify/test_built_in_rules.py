@@ -11,10 +11,10 @@ import pytest
 from models_in_text import ROOT, model
 
 import xonnx
-from xonnx.formats.mlir import parse_module
-from xonnx.passes.catalog import built_in_rules
-from xonnx.passes.export import exportable, holds_detection
-from xonnx.passes.options import Options
+from xonnx.formats.mlir.text import parse_module
+from xonnx.passes.framework.catalog import built_in_rules
+from xonnx.passes.framework.options import Options
+from xonnx.targets.onnx.export import exportable, holds_detection
 from xonnx.tools.opt_arguments import parse_arguments
 from xonnx.tools.opt_session import run_passes
 from xonnx.verify.rewrites import RewriteVerifier

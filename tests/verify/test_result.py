@@ -8,13 +8,13 @@ from models_in_text import SHAPE_CHAIN, kinds, model, opt_process, saved
 
 import xonnx
 from xonnx.api.check import onnx_check
-from xonnx.formats import onnx_files
-from xonnx.formats.onnx_reader import read_model
-from xonnx.passes.options import Options
+from xonnx.formats.onnx import files as onnx_files
+from xonnx.formats.onnx.reader import read_model
+from xonnx.passes.framework.options import Options
 from xonnx.tools import opt
 from xonnx.verify.result import baseline
 from xonnx.verify.result.reference import Check, Reference
-from xonnx.verify.result.runners import CannotCheck, CheckError, Route
+from xonnx.targets.runners import CannotCheck, CheckError, Route
 
 
 def compared(original, result, **settings):

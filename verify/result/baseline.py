@@ -16,7 +16,7 @@ from ...values.errors import XonnxError
 from ...values.tensor import Array
 from ..comparison import TOLERANCE, difference, wrong_elements
 from .feeds import arrays_in, mapped, planted_floats
-from .runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
+from ...targets.runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
 from .survey import Survey
 
 Excuse: TypeAlias = Literal["rounding", "random", "unstable"]

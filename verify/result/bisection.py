@@ -8,9 +8,9 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 
 from ...driver.report import Report
-from ...passes.options import Options
+from ...passes.framework.options import Options
 from .reference import Check, Reference
-from .runners import CheckError
+from ...targets.runners import CheckError
 
 
 def run_checked(

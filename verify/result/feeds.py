@@ -14,7 +14,7 @@ from ...values.dtypes import F32, DType
 from ...values.fact import Fact
 from ...values.tensor import Array
 from ..samples import edge_values, ordinary_array
-from .runners import Feed
+from ...targets.runners import Feed
 from .sizes import Axis, Relations, Sizes
 from .survey import Survey
 

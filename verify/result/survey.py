@@ -16,16 +16,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects import functions
-from ...dialects.operations import CallOp, CustomOp
+from ...dialects.onnx import functions
+from ...dialects.onnx.operations import CallOp, CustomOp
 from ...driver.bookkeeping import operations_in
 from ...driver.inference import FactTable
 from ...ops.catalog import OPERATORS
-from ...passes.arithmetic.elementwise import BROADCASTING
-from ...passes.extension import Extension
-from ...passes.graph import Graph
-from ...passes.options import INLINING, SHAPE_INFERENCE, Options
-from ...passes.transform import transform
+from ...passes.framework.elementwise import BROADCASTING
+from ...passes.framework.extension import Extension
+from ...passes.framework.graph import Graph
+from ...passes.framework.options import INLINING, SHAPE_INFERENCE, Options
+from ...passes.framework.transform import transform
 from ...values.dim import Atom, Dim, Expr, product, substitute
 from ...values.errors import InvalidModelError, XonnxError
 from .sizes import Axis

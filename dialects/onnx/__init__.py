@@ -1,0 +1,1 @@
+"""The onnx dialect: its operations, types, attributes, syntax and verifier."""

@@ -1,0 +1,312 @@
+"""The operations of the onnx and detection dialects. A class is made when its operator is first met.
+
+A node's ONNX attributes are the operation's properties. Its attributes are annotations that do not
+change its meaning: `onnx_node_name`, and keys with a dot such as `onnx.names`. An omitted input is the
+result of `onnx.NoValue`, and an omitted output has the type `none`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr, UnknownLoc
+from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue, SSAValues, Use
+from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
+
+from ...ops import schemas
+from ...values.tensor import Tensor
+from .attributes import TensorAttr, decode
+from .types import NONE, tensor_type
+
+if TYPE_CHECKING:
+    from xdsl.parser import Parser
+    from xdsl.printer import Printer
+
+NODE_NAME = "onnx_node_name"
+RESULT_NAMES = "onnx.names"  # an array with a string for each result
+RESULT_DIMS = "onnx.dims"  # an array with, for each result, an array with a string for each axis
+CALLEE = "onnx.callee"
+
+DETECTION_OPERATORS = ("nms", "decode_boxes", "postprocess")
+
+# onnx-mlir's names for operators used with one result.
+ALIASES = {"MaxPoolSingleOut": "MaxPool", "BatchNormalizationInferenceMode": "BatchNormalization"}
+
+# The graph attributes of the standard operators, in the order of their regions.
+REGION_NAMES = {
+    "If": ("then_branch", "else_branch"),
+    "Loop": ("body",),
+    "Scan": ("body",),
+    "SequenceMap": ("body",),
+}
+
+_NOWHERE = UnknownLoc()
+
+
+class _Results(SSAValues[Any]):
+    __getitem__ = tuple.__getitem__  # pyright: ignore[reportAssignmentType]
+
+
+class _Operands(_Results):
+    """Reads as a plain tuple, several times faster than xDSL's view, and takes assignments as that does."""
+
+    op: Operation
+
+    def __setitem__(self, index: int, value: SSAValue) -> None:
+        op = self.op
+        values, use = list(op._operands), op._operand_uses[index]
+        values[index].remove_use(use)
+        value.add_use(use)
+        values[index] = value
+        op._operands = changed = _Operands(values)
+        changed.op = op
+
+
+class OnnxOp(Operation):
+    """A node. `kind` is its operator's key (see `schemas.kind_of`)."""
+
+    kind: str
+    pinned_version: ClassVar[int | None] = None  # from a name such as onnx.SqueezeV11
+    own_annotations: ClassVar[tuple[str, ...]] = (NODE_NAME,)
+    # Stock passes may drop an unused node, but not move it. They cannot tell twins, as names differ.
+    traits = OpTraits(lambda: (NoMemoryEffect(),))
+
+    @classmethod
+    def create(
+        cls,
+        *,
+        operands: Sequence[SSAValue] = (),
+        result_types: Sequence[Attribute] = (),
+        properties: Mapping[str, Attribute] = {},
+        attributes: Mapping[str, Attribute] = {},
+        location: LocationAttr | None = None,
+        successors: Sequence[Block] = (),
+        regions: Sequence[Region] = (),
+    ) -> Self:
+        """Text may put any entry in either dictionary; here each goes where it belongs."""
+        meaning, notes = dict(properties), {}
+        for key, value in attributes.items():
+            (notes if "." in key or key in cls.own_annotations else meaning)[key] = value
+        for key in cls.own_annotations:
+            if key in meaning and key not in notes:
+                notes[key] = meaning.pop(key)
+        op = cls.make(operands, result_types, meaning, notes, regions, location)
+        if successors:
+            op.successors = successors
+        return op
+
+    @classmethod
+    def make(
+        cls,
+        operands: Sequence[SSAValue],
+        result_types: Sequence[Attribute],
+        properties: Mapping[str, Attribute] = {},
+        attributes: Mapping[str, Attribute] = {},
+        regions: Sequence[Region] = (),
+        location: LocationAttr | None = None,
+    ) -> Self:
+        """`create` for callers that have already told attributes from annotations."""
+        # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
+        op = object.__new__(cls)
+        op._operands = values = _Operands(operands)
+        values.op = op
+        op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
+        for operand, use in zip(operands, uses):
+            operand.add_use(use)
+        op.results = _Results([OpResult(type_, op, index) for index, type_ in enumerate(result_types)])
+        op.properties, op.attributes = dict(properties), dict(attributes)
+        op.location = location or _NOWHERE
+        op.parent = op._next_op = op._prev_op = None
+        for region in regions:
+            op.add_region(region)
+        op.__post_init__()
+        return op
+
+    def __post_init__(self) -> None:
+        pass
+
+    # Identity, as for any operation, but without a call into Python.
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+
+    def _set_operands(self, new: Sequence[SSAValue]) -> None:
+        Operation.operands.fset(self, new)  # pyright: ignore[reportOptionalCall, reportAttributeAccessIssue]
+        self._operands = values = _Operands(self._operands)
+        values.op = self
+
+    if not TYPE_CHECKING:
+        operands = property(attrgetter("_operands"), _set_operands)
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The ONNX attributes as Python values, without defaults."""
+        return {key: decode(value) for key, value in self.properties.items()}
+
+    @property
+    def node_name(self) -> str:
+        name = self.attributes.get(NODE_NAME)
+        return "" if name is None else str(decode(name))
+
+    def verify_(self) -> None:
+        from .verifier import verify_operation
+
+        verify_operation(self)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        # The syntax lives apart, so that reading a binary file does not import the parser.
+        from .syntax import parse_operation
+
+        return parse_operation(cls, parser)
+
+
+class _CustomSyntax(OnnxOp):
+    """Printed in a form of its own. The others are printed in the generic form."""
+
+    def print(self, printer: Printer) -> None:
+        from .syntax import print_operation
+
+        print_operation(self, printer)
+
+
+class DetectionOp(OnnxOp):
+    def print(self, printer: Printer) -> None:
+        from ..detection.syntax import print_detection
+
+        print_detection(self, printer)
+
+
+class ConstantOp(_CustomSyntax):
+    """A Constant node or an initializer."""
+
+    name = "onnx.Constant"
+    kind = "Constant"
+
+    @classmethod
+    def of(cls, value: Tensor, attributes: Mapping[str, Attribute] = {}) -> Self:
+        return cls.make(
+            (), (tensor_type(value.dtype, value.shape),), {"value": TensorAttr(value)}, attributes
+        )
+
+    @property
+    def tensor(self) -> Tensor | None:
+        """The value in any of its spellings; None if it is a function's attribute or is not at hand."""
+        for key, attribute in self.properties.items():
+            value = decode(attribute)
+            if isinstance(value, Tensor):
+                return value
+            if key in _PLAIN_CONSTANTS and not isinstance(value, Attribute):
+                import numpy as np
+
+                return Tensor.of(np.array(value, _PLAIN_CONSTANTS[key]))
+        return None
+
+
+_PLAIN_CONSTANTS = {
+    f"value_{name}{plural}": dtype
+    for name, dtype in (("int", "int64"), ("float", "float32"), ("string", "object"))
+    for plural in ("", "s")
+}
+
+
+class NoValueOp(OnnxOp):
+    name = "onnx.NoValue"
+    kind = "NoValue"
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls.make((), (NONE,), {"value": UnitAttr()})
+
+
+class ReturnOp(_CustomSyntax):
+    """Ends a function. Unlike `func.return`, it may return types more precise than the function's."""
+
+    name = "onnx.Return"
+    kind = "Return"
+    traits = OpTraits(lambda: (IsTerminator(),))
+
+
+class YieldOp(_CustomSyntax):
+    name = "onnx.Yield"
+    kind = "Yield"
+    traits = OpTraits(lambda: (IsTerminator(), NoMemoryEffect()))
+
+
+class EntryPointOp(OnnxOp):
+    """Names the model's main function in its property `func`."""
+
+    name = "onnx.EntryPoint"
+    kind = "EntryPoint"
+    traits = OpTraits(lambda: ())
+
+
+class CallOp(OnnxOp):
+    """Calls the function named by `onnx.callee`. Its properties are that function's attributes."""
+
+    name = "onnx.Call"
+    kind = "Call"
+    traits = OpTraits(lambda: ())
+
+    @property
+    def callee(self) -> str:
+        reference = self.attributes.get(CALLEE)
+        return reference.string_value() if isinstance(reference, SymbolRefAttr) else ""
+
+
+class CustomOp(OnnxOp):
+    """A node of an operator that the standard lacks, named by `domain_name` and `function_name`."""
+
+    name = "onnx.Custom"
+    own_annotations = (NODE_NAME, "function_name", "domain_name")
+    traits = OpTraits(lambda: ())
+
+    def __post_init__(self) -> None:
+        self.domain = str(decode(self.attributes.get("domain_name", StringAttr(""))))
+        self.op_type = str(decode(self.attributes.get("function_name", StringAttr(""))))
+        # With a dot, so that it is never taken for a standard operator or for one of the classes above.
+        self.kind = f"{self.domain}.{self.op_type}"
+
+
+FIXED_CLASSES = (ConstantOp, NoValueOp, ReturnOp, YieldOp, EntryPointOp, CallOp, CustomOp)
+
+_classes: dict[str, type[OnnxOp]] = {cls.name: cls for cls in FIXED_CLASSES}
+
+
+def operation_class(name: str) -> type[OnnxOp] | None:
+    """The class for a name such as `onnx.Relu`, `onnx.SqueezeV11` or `detection.nms`."""
+    if name in _classes:
+        return _classes[name]
+    dialect, _, short = name.partition(".")
+    kind, version = ALIASES.get(short, short), None
+    if dialect == "detection" and short in DETECTION_OPERATORS:
+        kind = name
+    elif dialect != "onnx":
+        return None
+    elif kind != "Dim" and not schemas.history(kind):
+        versioned = re.fullmatch(r"(\w+)V([1-9]\d?)", short)
+        if not versioned or not schemas.standard_schema(versioned[1], int(versioned[2])):
+            return None
+        kind, version = versioned[1], int(versioned[2])
+    return _classes.setdefault(name, _new_class(name, kind, version))
+
+
+def _new_class(name: str, kind: str, version: int | None) -> type[OnnxOp]:
+    members: dict[str, Any] = {"name": name, "kind": kind, "pinned_version": version}
+    if kind in REGION_NAMES:
+        members["traits"] = OpTraits(lambda: (RecursiveMemoryEffect(),))
+    elif kind.startswith(("Random", "Bernoulli", "Multinomial", "Dropout")):
+        members["traits"] = OpTraits(lambda: ())
+    base = DetectionOp if name.startswith("detection.") else OnnxOp
+    return cast("type[OnnxOp]", type(name.partition(".")[2] + "Op", (base,), members))
+
+
+def class_of_kind(kind: str) -> type[OnnxOp]:
+    """The class that holds an operator: `CustomOp` for any but the standard's and our own."""
+    return operation_class(kind if "." in kind else f"onnx.{kind}") or CustomOp
+
+
+def is_absent(value: SSAValue) -> bool:
+    return type(value.type) is NoneType

@@ -1,0 +1,1 @@
+"""Maps and replaces files, and finds and streams the weights beside a model."""

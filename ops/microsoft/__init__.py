@@ -1,0 +1,1 @@
+"""onnxruntime's operators, of the domain com.microsoft."""

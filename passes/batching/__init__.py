@@ -1,0 +1,1 @@
+"""Turns a loop with independent trips into operations on the whole batch."""

@@ -1,0 +1,110 @@
+"""Carries names and metadata over to the nodes and weights that a rewrite makes, as tools find them by those."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
+
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+
+from ....dialects.onnx.annotations import METADATA, notes_at, text_at
+from ....dialects.onnx.attributes import encode, unchecked
+from ....dialects.onnx.operations import NODE_NAME, RESULT_NAMES, ConstantOp, NoValueOp, OnnxOp
+from ....dialects.onnx.types import tensor_parts
+from ....values.dtypes import I64
+
+Erased: TypeAlias = Sequence[tuple[Operation, Sequence[SSAValue]]]
+
+_ADDED = "/+"  # between the name of a node and the operator of one that was made for it
+
+
+def inherit(old: OpResult, new: OpResult) -> None:
+    """`new` takes the place of `old`, so it takes its name and its node's."""
+    theirs, ours = old.op.attributes, new.op.attributes
+    if NODE_NAME in theirs and not isinstance(new.op, ConstantOp):
+        ours.setdefault(NODE_NAME, theirs[NODE_NAME])
+    if RESULT_NAMES in theirs and len(old.op.results) == len(new.op.results) == 1:
+        ours[RESULT_NAMES] = theirs[RESULT_NAMES]
+    elif old.index < len(names := _result_names(old.op)):
+        # Not decoded, as this runs once for each result of a Split that may have thousands.
+        count = len(new.op.results)
+        known = _result_names(new.op) + (encode(""),) * count
+        ours[RESULT_NAMES] = unchecked(
+            ArrayAttr, (*known[: new.index], names[old.index], *known[new.index + 1 : count])
+        )
+    new._name = new._name or old._name
+
+
+def _result_names(op: Operation) -> tuple[Attribute, ...]:
+    names = op.attributes.get(RESULT_NAMES)
+    return names.data if isinstance(names, ArrayAttr) else ()
+
+
+def name_nodes(op: Operation, erased: Erased, created: Iterable[Operation]) -> None:
+    """New nodes are named after `op`, and take the metadata of all that they replace; that of `op` wins."""
+    nodes = [new for new in created if _is_node(new) and new.parent is not None]
+    if not nodes:
+        return
+    sources = [op, *(old for old, _ in erased if _is_node(old))]
+    stem = next(filter(None, (text_at(old.attributes, NODE_NAME) for old in sources)), "").partition(_ADDED)[
+        0
+    ]
+    metadata = {
+        key: value for old in reversed(sources) for key, value in notes_at(old.attributes, METADATA).items()
+    }
+    shared = DictionaryAttr(metadata) if metadata else None
+    for new in nodes:
+        assert isinstance(new, OnnxOp)
+        if stem and not new.node_name:
+            new.attributes[NODE_NAME] = StringAttr(f"{stem}{_ADDED}{new.kind}")
+        if shared is not None:
+            new.attributes.setdefault(METADATA, shared)
+
+
+def _is_node(op: Operation) -> bool:
+    return isinstance(op, OnnxOp) and type(op) not in (ConstantOp, NoValueOp)
+
+
+def name_weights(erased: Erased, created: Sequence[Operation]) -> None:
+    """A new weight takes the name of one that went: the same input of the same operator, or one of its size."""
+    news = {new: None for new in created if _weight_size(new) and new.parent is not None}
+    olds = (
+        {old: None for old, _ in erased if RESULT_NAMES in old.attributes and _weight_size(old)}
+        if news
+        else {}
+    )
+    if not olds:
+        return
+    by_role = dict(_roles(erased, olds))
+    made = [(new, new._operands) for new in created]
+    for role, new in _roles(made, news):
+        if new in news and (old := by_role.get(role)) is not None and old in olds:
+            del news[new], olds[old]
+            _pass_name(old, new)
+    by_size: dict[int, list[Operation]] = {}
+    for old in olds:
+        by_size.setdefault(_weight_size(old), []).append(old)
+    for new in news:
+        # A single number says too little about where it came from.
+        if _weight_size(new) > 1 and (same := by_size.get(_weight_size(new))):
+            _pass_name(same.pop(), new)
+
+
+def _pass_name(old: Operation, new: Operation) -> None:
+    new.attributes[RESULT_NAMES] = old.attributes[RESULT_NAMES]
+    new.results[0]._name = old.results[0]._name
+
+
+def _roles(readers: Erased, weights: dict[Operation, None]) -> Iterator[tuple[tuple[str, int], Operation]]:
+    for reader, operands in readers:
+        for index, operand in enumerate(operands):
+            if isinstance(operand, OpResult) and operand.op in weights:
+                yield (reader.name, index), operand.op
+
+
+def _weight_size(op: Operation) -> int:
+    """0 for anything but a constant that is no size or index."""
+    dtype, shape = (type(op) is ConstantOp and tensor_parts(op.results[0].type)) or (I64, None)
+    return 0 if dtype is I64 or shape is None else math.prod(size or 0 for size in shape)

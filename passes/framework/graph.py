@@ -1,0 +1,370 @@
+"""What a rule for ONNX operators works with: reading arguments and emitting nodes, whatever the opset."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
+
+import numpy as np
+from xdsl.ir import Attribute, OpResult, Region, SSAValue
+
+from ...dialects.onnx.attributes import decode, encode
+from ...dialects.onnx.operations import ConstantOp, CustomOp, NoValueOp, OnnxOp, class_of_kind, is_absent
+from ...dialects.onnx.opsets import Opsets
+from ...dialects.onnx.types import NONE, UNKNOWN_TYPE
+from ...driver.inference import FactTable
+from ...driver.report import Report
+from ...driver.rewriter import Rewriter
+from ...driver.semantics import Semantics
+from ...ops import schemas
+from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
+from ...ops.schemas import Schema
+from ...values import fact as facts
+from ...values.dtypes import F32, I64, DType
+from ...values.errors import InvalidModelError
+from ...values.fact import Fact
+from ...values.tensor import Array, Tensor
+from .analysis.semantics import KEPT_FOR_BACK_ENDS, OnnxSemantics
+from .analysis.sensitivity import Sensitivity
+
+if TYPE_CHECKING:
+    from xdsl.ir import Operation
+
+    from .options import Options
+
+Op: TypeAlias = OnnxOp
+Value: TypeAlias = SSAValue
+Objection: TypeAlias = Callable[[Sensitivity, Sequence[SSAValue]], str | None]
+
+_MAX_UNFOLDED = 1024
+_MAX_EXPANDS = 8  # that are looked through
+_MAX_WEIGHT_READERS = 16
+_PREPARING_WEIGHTS = frozenset("Cast Flatten Identity Reshape Squeeze Transpose Unsqueeze".split())
+_FORMER_NAMES = {(kind, new): old for (kind, old), new in reversed(RENAMED_ATTRIBUTES.items())}
+
+
+class Graph(Rewriter):
+    """An argument goes by its name in the newest version of the operator, be it an input or an attribute.
+
+    Emitting a node that the opset or the element types do not allow makes the rule decline.
+    """
+
+    def __init__(
+        self, root: Operation, table: FactTable, report: Report, fold_limit: int, options: Options
+    ) -> None:
+        super().__init__(root, table, report, fold_limit)
+        self.options = options
+        self.memos: dict[str, Any] = {}  # what rules keep between visits, by module
+        self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
+        self.onnx.may_round = self._may_fold
+        self.original_kinds = {getattr(op, "kind", op.name) for op in self.worklist.positions}
+        self._is_quantized = not self.original_kinds.isdisjoint(KEPT_FOR_BACK_ENDS)
+        self._sensitivity: Sensitivity | None = None
+        self._refusals: dict[tuple[Operation, Objection, Operation], None] = {}
+
+    # Reading
+
+    @property
+    def opsets(self) -> Opsets:
+        return self.onnx.opsets(self.cursor)
+
+    def producer(self, value: Value | None, *kinds: str) -> Op | None:
+        op = getattr(value, "op", None)
+        kind = getattr(op, "kind", None)
+        if kind is None or (kinds and kind not in kinds):  # the common answer, so it is found quickly
+            return None
+        return cast(Op, super().producer(value, *kinds)) if isinstance(op, OnnxOp) else None
+
+    def reader(self, user: Operation, *kinds: str) -> Op | None:
+        """One of a value's `users`, if it is a node of one of these kinds. It is watched like a producer."""
+        return self.producer(user.results[0], *kinds) if user.results else None
+
+    def sole_producer(self, value: Value | None, *kinds: str) -> Op | None:
+        """The producer, if it has no other reader and stands in this block, so that it can be absorbed."""
+        op = self.producer(value, *kinds)
+        return (
+            op
+            if op is not None and op.parent is self.current.parent and self.single_use(cast(Value, value))
+            else None
+        )
+
+    def version(self, op: Op) -> int:
+        schema = self.opsets.schema_of(op)
+        return schema.version if schema else 0
+
+    def supports(self, kind: str, since: int = 1) -> bool:
+        """Whether the opset has this operator, in version `since` or a later one."""
+        schema = self.opsets.schema(kind)
+        return schema is not None and not schema.deprecated and schema.version >= since
+
+    def operand(self, op: Op, index: int) -> Value | None:
+        """None for an omitted input."""
+        operands = op._operands
+        return operands[index] if index < len(operands) and not is_absent(operands[index]) else None
+
+    def attr(self, op: Op, name: str) -> Any:
+        """An attribute, or its default, or None."""
+        if name in op.properties:
+            return decode(op.properties[name])
+        schema = self.opsets.schema_of(op)
+        default = schema.attributes[name].default if schema and name in schema.attributes else None
+        return tuple(default) if isinstance(default, list) else default
+
+    def argument(self, op: Op, name: str) -> Fact | None:
+        """The fact of an input, or of the attribute that stands for it in this version. None if omitted."""
+        schema = self.opsets.schema_of(op)
+        for index, port in enumerate(schema.inputs if schema else ()):
+            if port.name == name:
+                operand = self.operand(op, index)
+                return operand and self.fact(operand)
+        if schema is not None and name not in schema.attributes:
+            name = _FORMER_NAMES.get((op.kind, name), name)
+        value = self.attr(op, name)
+        if value is None or schema is None or name not in schema.attributes:
+            return None
+        return facts.constant(Tensor.of(attribute_array(value, schema.attributes[name].type)))
+
+    def ints(self, op: Op, name: str, omitted: Sequence[int] | None = None) -> tuple[int, ...] | None:
+        """A constant integer argument. None if it is not constant; `omitted` if there is none."""
+        argument = self.argument(op, name)
+        if argument is None:
+            return None if omitted is None else tuple(omitted)
+        return argument.ints
+
+    def array(self, value: Value | None) -> Array | None:
+        """The elements of a constant. One that was too large to fold counts only if it is a splat."""
+        tensor = value and self.fact(value).value
+        if tensor is None:
+            return None
+        is_stored = isinstance(value, OpResult) and isinstance(value.op, ConstantOp)
+        return tensor.array if is_stored or tensor.size <= _MAX_UNFOLDED or tensor.is_splat else None
+
+    def scalar(self, value: Value | None) -> Any:
+        """The number that every element equals, or None. The tensor may have any shape, even a dynamic one."""
+        for _ in range(_MAX_EXPANDS):
+            if (expanded := self.producer(value, "Expand")) is None:
+                break
+            value = expanded.operands[0]
+        if value is None:
+            return None
+        known = self.fact(value)
+        if known.value is not None:
+            element = known.value.uniform()
+            return None if element is None else element.array.item()
+        if known.limits is not None and known.limits[0] == known.limits[1]:
+            return known.limits[0]
+        if filled := self.producer(value, "ConstantOfShape"):
+            element = self.attr(filled, "value")
+            return 0.0 if element is None else element.array.item()
+        return None
+
+    def is_returned(self, value: Value) -> bool:
+        return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None
+
+    def stays_apart(self, constant: Value) -> bool:
+        """Back ends fuse a quantised weight with one reader, so equal ones are stored twice on purpose."""
+        if not self._may_be_quantized_weight(self.table.get(constant).value):
+            return False
+        pending, budget = [constant], _MAX_WEIGHT_READERS
+        while pending and (budget := budget - 1):
+            value = pending.pop()
+            for user in self.few_users(value, _MAX_WEIGHT_READERS) or ():
+                kind = getattr(user, "kind", "") if user._operands[0] is value else ""
+                if kind in KEPT_FOR_BACK_ENDS:
+                    return True
+                pending += user.results if kind in _PREPARING_WEIGHTS else ()
+        return False
+
+    def _may_be_quantized_weight(self, tensor: Tensor | None) -> bool:
+        return self._is_quantized and tensor is not None and bool(tensor.shape) and tensor.dtype is not I64
+
+    def materialize(self, value: Tensor, semantics: Semantics | None = None) -> Value | None:
+        if self._may_be_quantized_weight(value) and semantics in (None, self.onnx):
+            return self.insert(ConstantOp.of(value)).results[0]  # its readers decide whether it is merged
+        return super().materialize(value, semantics)
+
+    # Rounding
+
+    def may_round(self, op: Operation) -> bool:
+        return not self._is_refused(op, Sensitivity.against_rounding)
+
+    def may_flip_zero(self, op: Operation) -> bool:
+        """As `may_round`, for a rule that changes no more than the sign of a zero."""
+        return not self._is_refused(op, Sensitivity.against_flipping_zero)
+
+    def may_reorder_sums(self, op: Operation) -> bool:
+        """As `may_round`, for a rule that changes only bits that runtimes do not agree on."""
+        return not self._is_refused(op, Sensitivity.against_reordering_sums)
+
+    def _may_fold(self, op: Operation) -> bool:
+        """An operation of a callee has readers that this function's analysis does not see."""
+        return op in self.worklist.positions and not self._is_refused(op, Sensitivity.against_folding)
+
+    def _is_refused(self, op: Operation, objection: Objection) -> bool:
+        if self._sensitivity is None:
+            self._sensitivity = Sensitivity(self.root, self.table, self.onnx.functions)
+        reason = objection(self._sensitivity, op.results)
+        if reason is not None:
+            self.decline(reason)
+            self._refusals[op, objection, self.current] = None
+        return reason is not None
+
+    def changed(self, op: Operation) -> None:
+        super().changed(op)
+        if self._sensitivity is not None:
+            self._sensitivity.changed[op] = None
+
+    def adopt(self, op: Operation, before: Operation | None) -> None:
+        super().adopt(op, before)
+        if self._sensitivity is not None:
+            self._sensitivity.changed.update(dict.fromkeys(op.walk() if op.regions else (op,)))
+
+    def wake_postponed(self) -> bool:
+        return super().wake_postponed() or self._retry_refusals()
+
+    def _retry_refusals(self) -> bool:
+        """The cause of a refusal may have gone since, which only a new analysis shows."""
+        refusals, self._refusals, positions = self._refusals, {}, self.worklist.positions
+        self._sensitivity, is_freed = None, False
+        for op, objection, asker in refusals:
+            if op in positions and asker in positions:
+                self.current = asker
+                if not self._is_refused(op, objection):
+                    self.changed(op)
+                    self.changed(asker)
+                    is_freed = True
+        return is_freed
+
+    # Emitting
+
+    def constant(self, values: Any, dtype: DType | None = None) -> Value:
+        """Without `dtype`, an array keeps its type, ints are int64 and floats float32."""
+        if not isinstance(values, Tensor):
+            if dtype is None and not isinstance(values, np.ndarray | np.generic):
+                kind = np.asarray(values).dtype.kind if np.size(values) else "i"
+                dtype = {"i": I64, "f": F32}.get(kind)
+            values = Tensor.of(values, dtype)
+        made = self.materialize(values)
+        assert made is not None
+        return made
+
+    def absent(self) -> Value:
+        return self.insert(NoValueOp.new()).results[0]
+
+    def emit(self, kind: str, *operands: Any, **arguments: Any) -> Value:
+        """A node with one result. Operands may be values, None, arrays, or numbers that take on the right type.
+
+        An argument given as None is left out.
+        """
+        return self.emit_all(kind, operands, arguments, 1)[0]
+
+    def emit_all(
+        self,
+        kind: str,
+        operands: Sequence[Any],
+        arguments: Mapping[str, Any],
+        results: int | Sequence[Attribute],
+        regions: Sequence[Region] = (),
+    ) -> Sequence[Value]:
+        """`results` is their number, or their types where inference cannot find them."""
+        schema = self.opsets.schema(kind)
+        if "." not in kind and (schema is None or schema.deprecated):
+            raise InvalidModelError(f"the model's opset has no {kind}")
+        cls, notes = class_of_kind(kind), {}
+        if cls is CustomOp:
+            domain, _, name = kind.rpartition(".")
+            notes = {"domain_name": encode(domain), "function_name": encode(name)}
+        types = [UNKNOWN_TYPE] * results if isinstance(results, int) else results
+        values, properties = self._arranged(kind, schema, operands, arguments)
+        return self._inserted(cls.make(values, types, properties, notes, regions, self.current.location))
+
+    def rebuild(self, op: Op, *operands: Any, **changes: Any) -> Sequence[Value]:
+        """A node like `op` on other operands, with some arguments changed, or dropped by None."""
+        values, properties = self._arranged(op.kind, self.opsets.schema_of(op), operands, changes)
+        dropped = {_FORMER_NAMES.get((op.kind, name), name) for name in changes} | set(changes)
+        kept = {name: value for name, value in op.properties.items() if name not in dropped}
+        notes = {key: value for key, value in op.attributes.items() if key in op.own_annotations}
+        types = [NONE if is_absent(result) else UNKNOWN_TYPE for result in op.results]
+        return self._inserted(type(op).make(values, types, kept | properties, notes, (), op.location))
+
+    def _inserted(self, op: Op) -> Sequence[Value]:
+        self.insert(op)
+        if op.kind == "Gather" and self._gathers_rows_of_strings(op):
+            raise InvalidModelError("onnxruntime's Gather copies only the first string of each row")
+        return op.results
+
+    def _gathers_rows_of_strings(self, op: Op) -> bool:
+        x = self.fact(op.operands[0])
+        is_text = x.dtype is not None and x.dtype.kind == "O"
+        return is_text and any(size != 1 for size in x.dims[self.attr(op, "axis") :][1:])
+
+    def _arranged(
+        self, kind: str, schema: Schema | None, operands: Sequence[Any], arguments: Mapping[str, Any]
+    ) -> tuple[list[Value], dict[str, Attribute]]:
+        inputs, named = list(operands), dict(arguments)
+        if schema is not None and inputs and schemas.port_at(schema.inputs, len(inputs) - 1) is None:
+            newest = (schemas.history(kind) or (schema,))[-1].inputs
+            for index in range(len(schema.inputs), len(inputs)):
+                if index >= len(newest):
+                    raise InvalidModelError(f"{kind} has no input {index}")
+                named.setdefault(newest[index].name, inputs[index])
+            del inputs[len(schema.inputs) :]
+        properties: dict[str, Attribute] = {}
+        for name, value in named.items():
+            position = (
+                next((i for i, port in enumerate(schema.inputs) if port.name == name), None)
+                if schema
+                else None
+            )
+            if position is not None:
+                inputs += [None] * (position + 1 - len(inputs))
+                inputs[position] = value
+            elif value is not None:
+                properties |= self._attribute(kind, schema, name, value)
+        while inputs and (inputs[-1] is None or (isinstance(inputs[-1], SSAValue) and is_absent(inputs[-1]))):
+            inputs.pop()
+        return [self._operand(schema, inputs, index) for index in range(len(inputs))], properties
+
+    def _attribute(self, kind: str, schema: Schema | None, name: str, value: Any) -> dict[str, Attribute]:
+        if isinstance(value, SSAValue):
+            if is_absent(value):
+                return {}
+            value = self.array(value)
+            if value is None:
+                raise InvalidModelError(f"in the model's opset, {name} of {kind} must be a constant")
+        if schema is None:
+            return {name: encode(value)}
+        name = name if name in schema.attributes else _FORMER_NAMES.get((kind, name), name)
+        if name not in schema.attributes:
+            raise InvalidModelError(f"in the model's opset, {kind} has no {name}")
+        type_name = schema.attributes[name].type
+        if isinstance(value, np.ndarray) and type_name in ("ints", "floats"):
+            value = value.ravel()
+        return {name: encode(value.code if isinstance(value, DType) else value, type_name)}
+
+    def _operand(self, schema: Schema | None, inputs: Sequence[Any], index: int) -> Value:
+        given = inputs[index]
+        if isinstance(given, SSAValue):
+            return given
+        if given is None:
+            return self.absent()
+        port = schema and schemas.port_at(schema.inputs, index)
+        if (
+            port
+            and schema
+            and port.arity != "mixed"
+            and not isinstance(given, Tensor | np.ndarray | np.generic)
+        ):
+            for position, other in enumerate(inputs):
+                sibling = schemas.port_at(schema.inputs, position)
+                if (
+                    isinstance(other, SSAValue)
+                    and not is_absent(other)
+                    and sibling
+                    and sibling.type == port.type
+                ):
+                    dtype = self.fact(other).dtype
+                    if dtype is None:
+                        raise InvalidModelError("the element type is unknown")
+                    return self.constant(given, dtype)
+        return self.constant(given)

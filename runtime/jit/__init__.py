@@ -1,0 +1,1 @@
+"""The kernels that Numba compiles. Importing any of them imports Numba."""

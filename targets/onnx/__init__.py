@@ -1,0 +1,1 @@
+"""Standard ONNX, which every later tool can take."""

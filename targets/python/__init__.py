@@ -1,0 +1,1 @@
+"""A Python program on NumPy and Numba: what `xonnx.compile` runs."""
