@@ -15,15 +15,18 @@ if TYPE_CHECKING:
     from .driver.report import Report
     from .driver.semantics import Meaning, Semantics
     from .passes.framework.extension import Extension
+    from .passes.framework.target import Format, Target
     from .values.errors import XonnxError
 
 # Loaded on first use, so that each caller pays only for the imports it needs.
 _HOMES = {
     "Detections": ".api.detection",
-    "Extension": ".passes.extension",
+    "Extension": ".passes.framework.extension",
     "Meaning": ".driver.semantics",
     "Report": ".driver.report",
     "Semantics": ".driver.semantics",
+    "Target": ".passes.framework.target",
+    "Format": ".passes.framework.target",
     "XonnxError": ".values.errors",
     "check_rule": ".api.check_rule",
     "compile": ".api.compile",
@@ -39,9 +42,11 @@ _HOMES = {
 __all__ = [
     "Detections",
     "Extension",
+    "Format",
     "Meaning",
     "Report",
     "Semantics",
+    "Target",
     "XonnxError",
     "check_rule",
     "compile",

@@ -12,6 +12,7 @@ from ..values.errors import InputError
 
 if TYPE_CHECKING:
     from ..passes.edits.interface import Size
+    from ..passes.framework.extension import Extension
 
 Member = TypeVar("Member")
 
@@ -25,6 +26,18 @@ def as_path(given: object) -> str:
     if not isinstance(given, str | bytes | os.PathLike) or "\0" in os.fsdecode(given):
         raise wrong("path", "the name of a file", given)
     return os.fsdecode(given)
+
+
+def as_name(keyword: str, given: object) -> str | None:
+    if not isinstance(given, str | None):
+        raise wrong(keyword, "a string", given)
+    return given
+
+
+def as_extensions(given: object) -> tuple[Extension, ...]:
+    from ..passes.framework.extension import Extension
+
+    return as_tuple("extensions", given, Extension, "a xonnx.Extension")
 
 
 def as_count(keyword: str, given: object) -> int | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,42 +13,33 @@ from ..driver.report import Report
 from ..formats import files
 from ..formats.onnx import wire
 from ..passes.edits.interface import InterfaceEdits
-from ..passes.framework.options import Options
-from ..targets.onnx.export import exportable
+from ..targets.mlir import MLIR
+from ..targets.onnx.runner import OnnxRuntime
+from ..targets.onnx.target import TARGET as ONNX
+from ..targets.runners import Route, Writer
 from ..values.errors import FormatError
 from ..values.tensor import Bytes
-from ..targets.onnx.runner import OnnxRuntime
 from ..verify.result.reference import Check
-from ..targets.runners import Feed, Route, Writer
+from .extensions import reading_context
+from .job import CheckRequest, Job, legalized, write
 
 if TYPE_CHECKING:
     from onnx import ModelProto
 
 
-def onnx_check(
-    options: Options,
-    source: str | bytes | ModelProto | None = None,
-    edits: InterfaceEdits | None = None,
-    *,
-    format: str = "onnx",
-    external_data: bool | None = None,
-    feeds: Sequence[Feed] = (),
-    tolerance: float | None = None,
-    op_libraries: Sequence[str] = (),
-) -> Check:
-    """A check in onnxruntime. `source` is the model as the user gave it, and `format` that of the output."""
-    runner, options = OnnxRuntime(op_libraries), replace(options, report=Report(keep_remarks=False))
-    originals = [Route(_writer(options, "onnx", None), runner, "the input, as xonnx writes it,")]
-    if (
-        source is not None
-        and not (edits and _takes_other_inputs(edits))
-        and (untouched := _untouched(source))
-    ):
+def check_for(job: Job, source: str | bytes | ModelProto | None = None) -> Check:
+    """The original runs in onnxruntime, and the result in its target's runtime."""
+    request = job.check or CheckRequest()
+    options = replace(job.options, report=Report(keep_remarks=False))
+    as_onnx = Job(replace(options, target=ONNX))
+    runner = OnnxRuntime(request.op_libraries)
+    originals = [Route(_writer(as_onnx), runner, "the input, as xonnx writes it,")]
+    if source is not None and not _takes_other_inputs(job.edits) and (untouched := _untouched(source)):
         originals.insert(0, Route(untouched, runner, "the input"))
-    result = Route(_writer(options, format, external_data), runner)
-    return Check(
-        originals, result, feeds, 0 if options.exact and tolerance is None else tolerance, options.extensions
-    )
+    own_runner = options.target.runner and options.target.runner(options, request.op_libraries)
+    result = Route(_writer(replace(job, options=options)), own_runner or runner)
+    tolerance = 0 if options.exact and request.tolerance is None else request.tolerance
+    return Check(originals, result, request.feeds, tolerance, options.extensions)
 
 
 def _takes_other_inputs(edits: InterfaceEdits) -> bool:
@@ -58,22 +48,25 @@ def _takes_other_inputs(edits: InterfaceEdits) -> bool:
     return bool(edits.inputs or edits.outputs) or not all(isinstance(s, int) and s >= 0 for s in sizes)
 
 
-def _writer(options: Options, format: str, external_data: bool | None) -> Writer:
-    """Saves as the output will be saved. Text is then converted, as onnxruntime cannot read it."""
+def _writer(job: Job) -> Writer:
+    """Saves as the output will be saved. Text that the runner cannot read is then converted."""
+    options = job.options if job.options.target.runner else replace(job.options, target=ONNX)
+    format = job.format or (*job.options.target.formats, MLIR)[0]
+    runnable = options.target.runner_format or options.target.formats[0]
 
-    def write(module: ModuleOp, folder: str) -> str:
-        path, text = os.path.join(folder, "model.onnx"), os.path.join(folder, f"text.{format}")
-        if format == "onnxtxt":
-            files.write_module(exportable(module, options), text)
+    def save(module: ModuleOp, folder: str) -> str:
+        text = os.path.join(folder, "text" + format.suffixes[0])
+        if format.name == "onnxtxt":
+            write(job, legalized(module, options), text)
             return _saved(_parsed(files.read_file(text)), folder)
-        if format == "mlir":
-            files.write_module(module, text, external_data=external_data)
-            files.write_module(exportable(files.read_module(text), options), path)
-        else:
-            files.write_module(exportable(module, options), path, external_data=external_data)
+        if format is MLIR and runnable is not MLIR:
+            write(replace(job, format=MLIR), module, text)
+            module = files.read_module(text, reading_context(options.extensions))
+        path = os.path.join(folder, "model" + runnable.suffixes[0])
+        write(replace(job, options=options, format=runnable), legalized(module, options), path)
         return path
 
-    return write
+    return save
 
 
 def _untouched(source: str | bytes | ModelProto) -> Writer | None:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..driver.greedy import FOLD, MERGE, RuleError
 from ..driver.report import Report
 from ..driver.rules import Rule, RuleSet
-from ..passes.framework.catalog import built_in_rules
 from ..passes.framework.extension import Extension
 from ..passes.framework.options import SHAPE_INFERENCE, Options
 from ..passes.framework.transform import transform
+from ..targets.catalog import all_rules
 from ..values.errors import InputError
 from ..verify.rewrites import RewriteVerifier
-from .arguments import as_tuple, wrong
+from .arguments import as_extensions, wrong
 from .files import Source, module_from
 
 
@@ -30,7 +30,7 @@ def check_rule(
     module, and is left as it is. Returns the number of rewrites. A `XonnxError` gives a counterexample, or says
     that the rule never applied or that a rewrite could not be run.
     """
-    extensions = as_tuple("extensions", extensions, Extension, "a xonnx.Extension")
+    extensions = as_extensions(extensions)
     rules, verifier = _rules_meant(rule, extensions), RewriteVerifier()
     name = rules[0].name
     families = frozenset({SHAPE_INFERENCE, *(rule.family for rule in rules)})
@@ -39,7 +39,7 @@ def check_rule(
     is_one = isinstance(examples, str) or not isinstance(examples, Iterable)
     sources: list[Any] = [examples] if is_one else [*examples]  # pyright: ignore[reportGeneralTypeIssues]
     for source in sources:
-        transform(module_from(source), options, RuleSet(rules))
+        transform(module_from(source, extensions), options, RuleSet(rules))
     if verifier.unverified:
         raise RuleError(f"the rule {name} could not be verified", *verifier.gaps())
     if not verifier.verified:
@@ -48,14 +48,13 @@ def check_rule(
     return verifier.verified.total()
 
 
-def _rules_meant(rule: object, extensions: Iterable[Extension]) -> list[Rule]:
+def _rules_meant(rule: object, extensions: Sequence[Extension]) -> list[Rule]:
     if isinstance(rule, Rule):
         return [rule]
     if not isinstance(rule, str):
         if not (registered := getattr(rule, "rules", None)):
             raise wrong("rule", "a function under `rewrite`, a Rule or a rule's name", rule)
         return list(registered)
-    for rules in (*(extension.rules for extension in extensions), built_in_rules()):
-        if named := [each for each in rules if each.name == rule]:
-            return named
+    if named := [each for each in all_rules(extensions) if each.name == rule]:
+        return named
     raise InputError(f"there is no rule named {rule!r}")

@@ -8,18 +8,27 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.onnx.opsets import unknown_opsets
-from ..driver.collector import collector_paused
 from ..driver.report import Report
-from ..passes.detection.runs import expand_and_simplify
 from ..passes.edits.interface import InterfaceEdits, Size
 from ..passes.framework.extension import Extension
 from ..passes.framework.options import Options
 from ..passes.framework.passes import OptimizePass
-from ..targets.onnx.export import exportable
+from ..targets.catalog import target_named
 from ..values.errors import InputError
-from .arguments import as_count, as_dims, as_paths, as_shapes, as_tolerance, as_tuple, wrong
+from .arguments import (
+    as_count,
+    as_dims,
+    as_extensions,
+    as_name,
+    as_paths,
+    as_shapes,
+    as_tolerance,
+    as_tuple,
+    wrong,
+)
 from .files import Path, is_model_proto, module_from
+from .job import CheckRequest, Job, run
+from .pipelines import parse_pipeline
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -30,6 +39,8 @@ Model = TypeVar("Model", "ModelProto", ModuleOp)
 def optimize(
     model: Model,
     *,
+    target: str | None = None,
+    passes: str | None = None,
     input_shapes: Mapping[str, Sequence[Size]] | None = None,
     dims: Mapping[str, int | str] | None = None,
     inputs: Sequence[str] = (),
@@ -51,7 +62,9 @@ def optimize(
 ) -> Model:
     """Runs `xonnx-opt -O`. A ModelProto gives a new ModelProto; a module is changed and returned.
 
-    Each keyword is the flag of the same name. A `Report` collects counts and remarks.
+    Each keyword is the flag of the same name, but `passes` is a pipeline to run in place of `-O`.
+    The default target is "onnx" for a ModelProto, and the neutral "mlir" for a module.
+    A `Report` collects counts and remarks.
     """
     if not isinstance(model, ModuleOp) and not is_model_proto(model):
         raise InputError(
@@ -59,67 +72,56 @@ def optimize(
         )
     if not isinstance(report, Report | None):
         raise wrong("report", "a xonnx.Report", report)
-    opset = as_count("opset", opset)
-    feeds = as_tuple("check_inputs", check_inputs, Mapping, "a dictionary of arrays by name")
+    extensions = as_extensions(extensions)
+    is_module = isinstance(model, ModuleOp)
+    chosen = target_named(as_name("target", target) or ("mlir" if is_module else "onnx"), extensions)
+    if not is_module and not any(format.name == "onnx" for format in chosen.formats):
+        raise InputError(
+            f"a ModelProto cannot hold the result for the target {chosen.name}",
+            "note: optimize a module from xonnx.load, and write it with xonnx.save",
+        )
     verifier = None
     if verify_rewrites:
         from ..verify.rewrites import RewriteVerifier
 
         verifier = RewriteVerifier()
-    tolerance, libraries = as_tolerance("check_tolerance", check_tolerance), as_paths(check_op_library)
-    options = Options(
-        skip=frozenset(as_tuple("skip", skip, str, "a rule's name")),
-        exact=exact,
-        fold_limit=as_count("fold_limit", fold_limit),
-        max_rewrites=as_count("max_rewrites", max_rewrites),
-        writes_onnx=not isinstance(model, ModuleOp),
-        require_fusion=require_fusion,
-        extensions=as_tuple("extensions", extensions, Extension, "a xonnx.Extension"),
-        verifier=verifier,
-        report=report or Report(keep_remarks=False),
+    request = CheckRequest(
+        [
+            dict(feed)
+            for feed in as_tuple("check_inputs", check_inputs, Mapping, "a dictionary of arrays by name")
+        ],
+        as_tolerance("check_tolerance", check_tolerance),
+        as_paths(check_op_library),
     )
-    edits = InterfaceEdits(
-        as_shapes(input_shapes),
-        as_dims(dims),
-        as_tuple("inputs", inputs, str, "a value's name"),
-        as_tuple("outputs", outputs, str, "a value's name"),
-        constant_initializers,
+    job = Job(
+        Options(
+            skip=frozenset(as_tuple("skip", skip, str, "a rule's name")),
+            exact=exact,
+            fold_limit=as_count("fold_limit", fold_limit),
+            max_rewrites=as_count("max_rewrites", max_rewrites),
+            target=chosen,
+            extensions=extensions,
+            verifier=verifier,
+            report=report or Report(keep_remarks=False),
+        ),
+        [OptimizePass()] if passes is None else parse_pipeline(as_name("passes", passes) or "", extensions),
+        InterfaceEdits(
+            as_shapes(input_shapes),
+            as_dims(dims),
+            as_tuple("inputs", inputs, str, "a value's name"),
+            as_tuple("outputs", outputs, str, "a value's name"),
+            constant_initializers,
+        ),
+        as_count("opset", opset),
+        require_fusion,
+        request if check or request.is_given else None,
     )
+    module = model if isinstance(model, ModuleOp) else module_from(model)
+    run(job, module, None if isinstance(model, ModuleOp) else model)
+    for gap in verifier.gaps() if verifier else ():
+        warnings.warn(gap, stacklevel=2)
+    if module is model:
+        return model
+    from ..formats.onnx.writer import write_model
 
-    def pipeline(module: ModuleOp, options: Options) -> None:
-        if opset is not None:
-            from ..passes.lowering.upgrade import upgrade_opset
-
-            upgrade_opset(module, opset, options)
-        OptimizePass().run(module, options)
-        if options.writes_onnx:
-            expand_and_simplify(module, options)
-
-    with collector_paused():
-        module = model if isinstance(model, ModuleOp) else module_from(model)
-        for warning in unknown_opsets(module):
-            warnings.warn(warning, stacklevel=2)
-        edits.apply(module, options)
-        if check or feeds or libraries or tolerance is not None:
-            from ..verify.result.bisection import run_checked
-            from .check import onnx_check
-
-            source = None if isinstance(model, ModuleOp) else model
-            settings = onnx_check(
-                options,
-                source,
-                edits,
-                feeds=[dict(feed) for feed in feeds],
-                tolerance=tolerance,
-                op_libraries=libraries,
-            )
-            run_checked(module, pipeline, options, settings)
-        else:
-            pipeline(module, options)
-        for gap in verifier.gaps() if verifier else ():
-            warnings.warn(gap, stacklevel=2)
-        if module is model:
-            return model
-        from ..formats.onnx.writer import write_model
-
-        return cast(Model, write_model(exportable(module, options)))
+    return cast(Model, write_model(module))

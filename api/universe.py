@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+import sys
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.universe import Universe
+
+if TYPE_CHECKING:
+    from xdsl.context import Context
+    from xdsl.dialects.builtin import ModuleOp
+
+    from ..passes.framework.passes import OnnxPass
 
 # Every xDSL tool loads this module, so it names the passes without importing them.
 PASS_NAMES = (
@@ -31,9 +38,34 @@ def _dialect(name: str) -> Any:
 
 
 def _pass(name: str) -> Any:
-    from ..passes.framework.passes import PASSES
+    """Our pass, made to run as a job, with the installed extensions and with xDSL's kind of error."""
+    from .extensions import all_passes
 
-    return next(cls for cls in PASSES if cls.name == name)
+    cls = next(cls for cls in all_passes() if cls.name == name)
+    return type(cls.__name__, (cls,), {"apply": _apply, "__doc__": cls.__doc__})
+
+
+def _apply(step: OnnxPass, context: Context, module: ModuleOp) -> None:
+    from xdsl.utils.exceptions import DiagnosticException
+
+    from ..driver.report import Report
+    from ..passes.framework.options import Options
+    from ..targets.mlir import TARGET
+    from ..values.errors import XonnxError
+    from .extensions import installed_extensions
+    from .job import Job, run
+
+    report = Report(keep_remarks=bool(step.reported))
+    try:
+        run(
+            Job(Options(target=TARGET, extensions=tuple(installed_extensions()), report=report), [step]),
+            module,
+        )
+    except XonnxError as error:
+        raise DiagnosticException(str(error)) from None
+    for remark in report.remarks:
+        if remark.kind == "missed" and remark.rule in step.reported:
+            print(f"{remark.place or '<module>'}: remark: {remark}", file=sys.stderr)
 
 
 UNIVERSE = Universe(

@@ -40,7 +40,9 @@ class XonnxBackend(Backend):
     def prepare(cls, model: onnx.ModelProto, device: str = "CPU", **kwargs: Any) -> XonnxRep:
         if not cls.supports_device(device):
             raise UnsupportedError(f"models run on the CPU, not on {device}")
-        return XonnxRep(compile(model, optimize=kwargs.get("optimize", True)))
+        return XonnxRep(
+            compile(model, **{key: kwargs[key] for key in ("optimize", "extensions") if key in kwargs})
+        )
 
     @classmethod
     def run_node(

@@ -18,8 +18,10 @@ import onnxruntime
 import onnxsim
 
 import xonnx
-from xonnx.api.check import onnx_check
+from xonnx.api.check import check_for
+from xonnx.api.job import CheckRequest, Job
 from xonnx.passes.framework.options import Options
+from xonnx.targets.onnx.target import TARGET
 from xonnx.verify.result.reference import Reference
 
 PROGRAMS = {
@@ -85,7 +87,9 @@ def without_annotations(model):
 def measure(source, scratch, repeat):
     feeds = [dict(np.load(path)) for path in sorted(source.parent.glob(f"{source.stem}.[0-9].npz"))]
     reference, original = (
-        Reference(xonnx.load(source), onnx_check(Options(), str(source), feeds=feeds)),
+        Reference(
+            xonnx.load(source), check_for(Job(Options(target=TARGET), check=CheckRequest(feeds)), str(source))
+        ),
         onnx.load(source),
     )
     results = {}

@@ -16,11 +16,12 @@ from keyword import iskeyword
 from typing import Any
 
 import numpy as np
+from xdsl.dialects import func
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..dialects.onnx.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
-from ..dialects.onnx.diagnostics import blame, describe
+from ..dialects.onnx.diagnostics import blame
 from ..dialects.onnx.limits import MAX_PYTHON_DEPTH, region_depth
 from ..dialects.onnx.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
 from ..dialects.onnx.opsets import Opsets
@@ -42,6 +43,20 @@ Kernel = Callable[..., Any]
 _MAIN = "main_graph"
 
 Line = tuple[str, Operation | None]
+
+
+def missing_kernel(op: Operation, opsets: Opsets) -> str | None:
+    """The operator of `op`, if it cannot be lowered."""
+    if isinstance(op, FuncOp | func.CallOp | func.ReturnOp):
+        return None
+    if not isinstance(op, OnnxOp):
+        return op.name
+    schema = opsets.schema_of(op)
+    if op.kind in _WITHOUT_KERNEL or (schema and op.kind in _REGION_OPERATORS):
+        return None
+    if (schema or "." in op.kind) and opsets.registry.find_kernel(op.kind, schema.version if schema else 1):
+        return None
+    return op.kind.lstrip(".") + (f" (version {schema.version})" if schema else "")
 
 
 class Lowering:
@@ -69,16 +84,12 @@ class Lowering:
         self._function_names: dict[FuncOp, str] = {}
         self._kernel_names: dict[tuple[str, int], str] = {}
         self._prepared_names: dict[tuple[str, object], str] = {}
-        self._missing: dict[str, Operation] = {}
 
     def lower(self, main: FuncOp) -> str:
         """Returns the name of the main function."""
         for function in self._callees_first(main):
             self._function_names[function] = _MAIN if function is main else self._new_name("function")
             self._function(function)
-        if self._missing:
-            notes = [f"{what}: first in {describe(op)}" for what, op in self._missing.items()]
-            raise UnsupportedError(f"there is no kernel for {', '.join(self._missing)}", *notes)
         return _MAIN
 
     def _new_name(self, stem: str) -> str:
@@ -200,8 +211,9 @@ class Lowering:
         definition = self.registry.find_kernel(kind, version) if schema or "." in kind else None
         results = self._define(op.results)
         if definition is None or not isinstance(op, OnnxOp):
-            self._missing.setdefault(kind.lstrip(".") + (f" (version {version})" if schema else ""), op)
-            return
+            raise blame(
+                op, UnsupportedError(f"there is no kernel for {missing_kernel(op, self._opsets) or kind}")
+            )
         try:
             inputs, keywords = definition.arguments(kind, schema, op.attrs, len(op.results))
         except UnsupportedError as error:
@@ -357,6 +369,15 @@ class Lowering:
                 self._say(f"{name}.append({part})")
 
 
+_WITHOUT_KERNEL = (
+    "Call",
+    "Constant",
+    "EntryPoint",
+    "NoValue",
+    "Return",
+    "Yield",
+    "ai.onnx.preview.FlexAttention",
+)
 _REGION_OPERATORS = {"If": "_if", "Loop": "_loop", "Scan": "_scan", "SequenceMap": "_sequence_map"}
 _NEWEST = 1 << 20
 

@@ -14,10 +14,10 @@ from xonnx.passes.framework.analysis.region_facts import ScanLayout
 from xonnx.passes.framework.options import SHAPE_INFERENCE, Options
 from xonnx.passes.framework.transform import transform
 from xonnx.runtime import control
-from xonnx.values import dim, dtypes
-from xonnx.values.fact import VARYING
 from xonnx.targets.onnx.runner import OnnxRuntime
 from xonnx.targets.runners import MAX_SECONDS, Refused
+from xonnx.values import dim, dtypes
+from xonnx.values.fact import VARYING
 
 
 class FactChecker:

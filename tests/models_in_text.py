@@ -7,6 +7,11 @@ from pathlib import Path
 import onnx
 import onnx.parser
 
+from xonnx.api.check import check_for
+from xonnx.api.job import CheckRequest, Job, legalized, run
+from xonnx.passes.framework.options import Options
+from xonnx.targets.catalog import target_named
+
 ROOT = Path(__file__).parent.parent
 OPT = [sys.executable, "-P", "-m", "xonnx.tools.opt"]
 
@@ -39,3 +44,18 @@ SHAPE_CHAIN = """(float[batch, length, 6] x) => (float[batch, length, 3, 2] y) <
     split = Reshape(active, target)
     y = Exp(split)
 }"""
+
+
+def for_onnx(module, **options):
+    """`module`, or a copy of it, as an .onnx file can hold it."""
+    return legalized(module, Options(target=target_named("onnx"), **options))
+
+
+def onnx_check(source=None, extensions=(), **request):
+    """The settings of `--check` for the target onnx."""
+    options = Options(target=target_named("onnx"), extensions=extensions)
+    return check_for(Job(options, check=CheckRequest(**request)), source)
+
+
+def run_passes(module, passes, **options):
+    run(Job(Options(target=target_named("mlir"), **options), passes), module)

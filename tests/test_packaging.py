@@ -5,8 +5,8 @@ import tomllib
 from models_in_text import ROOT
 
 import xonnx
+from xonnx.api.extensions import all_passes
 from xonnx.api.universe import PASS_NAMES
-from xonnx.passes.framework.passes import PASSES
 
 
 def test_every_package_is_listed():
@@ -25,7 +25,7 @@ def test_the_root_holds_one_module():
 
 
 def test_the_plug_in_has_every_pass():
-    assert sorted(PASS_NAMES) == sorted(cls.name for cls in PASSES)
+    assert sorted(PASS_NAMES) == sorted(cls.name for cls in all_passes())
 
 
 def test_every_public_name_loads():

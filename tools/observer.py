@@ -10,23 +10,25 @@ from time import perf_counter
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..api.job import Listener
 from ..driver.report import Remark, Report
 from ..formats.io.atomic import replace_file
-from ..passes.detection.runs import missed_fusions
-from ..passes.framework.passes import DetectionPass
+from ..passes.framework.passes import OnnxPass
 from .console import say
 
 _QUIET_SECONDS = 1.0
 
 
-class Observer:
+class Observer(Listener):
     def __init__(self, arguments: Namespace, input_name: str) -> None:
         self.arguments, self.input_name = arguments, input_name
         self.on_terminal = sys.stderr.isatty() and not arguments.quiet
         wanted = arguments.remarks is not None or arguments.remarks_json or arguments.report
-        self.reports_fusion = any(isinstance(step, DetectionPass) for step in arguments.passes)
+        self._reported = {
+            rule for step in arguments.passes if isinstance(step, OnnxPass) for rule in step.reported
+        }
         self.report = Report(
-            keep_remarks=bool(wanted or self.reports_fusion or arguments.verify_diagnostics),
+            keep_remarks=bool(wanted or self._reported or arguments.verify_diagnostics),
             on_rewrite=self._after_rewrite if arguments.print_ir_after_rewrite else None,
             on_progress=self._progress if self.on_terminal else None,
             on_round=say if arguments.trace_joins else None,
@@ -57,6 +59,12 @@ class Observer:
             if after != before:
                 say(f"// -----// IR after {name} //----- //\n{after}")
 
+    def warn(self, text: str) -> None:
+        say(f"{self.input_name}: warning: {text}")
+
+    def checked(self, summary: str) -> None:
+        say(f"{self.input_name}: check: {summary}")
+
     def _text(self, module: ModuleOp) -> str:
         from ..formats.mlir.text import print_module
 
@@ -78,8 +86,8 @@ class Observer:
         shown: Iterable[Remark] = ()
         if self.arguments.remarks is not None and not self.arguments.remarks_json:
             shown = filter(self._is_wanted, new)
-        elif self.reports_fusion and not self.arguments.require_fusion:
-            shown = missed_fusions(new)
+        elif self._reported and not self.arguments.require_fusion:
+            shown = (remark for remark in new if remark.kind == "missed" and remark.rule in self._reported)
         for remark in shown:
             say(f"{remark.place or self.input_name}: remark: {remark}")
         return new

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import re
+import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import __version__
-from ..passes.framework.passes import PASSES, OnnxPass
+from ..api.extensions import all_passes
+from ..api.pipelines import parse_pass, parse_pipeline
+from ..passes.framework.passes import OnnxPass
 from ..values.errors import InputError
 from .console import ArgumentParser
-
-if TYPE_CHECKING:
-    from xdsl.passes import ModulePass
+from .plug_ins import load_extensions
 
 _DESCRIPTION = """\
 Read a model, run passes on it in the order given, and write it. With no pass, only read, verify and write.
@@ -25,7 +25,6 @@ Read a model, run passes on it in the order given, and write it. With no pass, o
 
 Long flags may have one dash, as in onnx-mlir-opt."""
 
-_TRUTH = {"true": True, "1": True, "on": True, "": True, "false": False, "0": False, "off": False}
 _UNITS = {"k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
@@ -33,45 +32,19 @@ def _dashed(flag: str) -> str:
     return f"-{flag}" if len(flag) == 1 else f"--{flag}"
 
 
-def _pass_options(cls: type[OnnxPass]) -> dict[str, dataclasses.Field[Any]]:
-    return {
-        field.name.replace("_", "-"): field
-        for field in dataclasses.fields(cls)
-        if field.init and field.name != "name"
-    }
-
-
 class _AddPass(argparse.Action):
     """`const` is the pass. Its options come as one word, which `_normalised` makes sure of."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
-        known, chosen = _pass_options(self.const), {}
-        for word in (values or "").strip("{} ").split():
-            name, _, text = word.partition("=")
-            field = known.get(name.replace("_", "-"))
-            if field is None:
-                parser.error(f"{option_string} has no option {name!r}; it has: {', '.join(known) or 'none'}")
-            assert field is not None
-            if text.lower() not in _TRUTH:
-                parser.error(f"{name} of {option_string} must be true or false, not {text!r}")
-            chosen[field.name] = _TRUTH[text.lower()]
-        namespace.passes = [*namespace.passes, self.const(**chosen)]
+        try:
+            namespace.passes = [*namespace.passes, parse_pass(self.const, values or "")]
+        except InputError as error:
+            parser.error(error.message)
 
 
 class _AddPipeline(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
-        namespace.passes = [*namespace.passes, *_parse_pipeline(values)]
-
-
-def _parse_pipeline(text: str) -> Sequence[ModulePass]:
-    from xdsl.passes import PassPipeline
-    from xdsl.universe import Universe
-    from xdsl.utils.exceptions import ArgSpecParseError
-
-    try:
-        return PassPipeline.parse_spec(Universe.get_multiverse().all_passes, text).passes
-    except (ValueError, ArgSpecParseError) as error:
-        raise InputError(f"cannot read the pipeline {text!r}: {error}") from None
+        namespace.passes = [*namespace.passes, *parse_pipeline(values, namespace.extensions)]
 
 
 def count(text: str) -> int:
@@ -117,7 +90,7 @@ def dim_bindings(text: str) -> list[tuple[str, int | str]]:
     return [(name, _size(size)) for name, _, size in pairs]
 
 
-def _parser() -> ArgumentParser:
+def _parser(passes: Sequence[type[OnnxPass]]) -> ArgumentParser:
     parser = ArgumentParser(
         "xonnx-opt",
         usage="%(prog)s [INPUT] [PASS ...] [-o OUTPUT] [OPTION ...]",
@@ -128,12 +101,16 @@ def _parser() -> ArgumentParser:
     parser.set_defaults(passes=[])
     parser.add_argument("--version", action="version", version=f"xonnx-opt {__version__}")
     _add_files(parser.add_argument_group("input and output"))
-    _add_passes(parser.add_argument_group("passes, run in the order given"))
+    of_passes = parser.add_argument_group("passes, run in the order given")
     _add_model_edits(parser.add_argument_group("changing the model first"))
     _add_checking(parser.add_argument_group("checking the result"))
     _add_rules(parser.add_argument_group("choosing rules"))
     _add_insight(parser.add_argument_group("seeing what happened, on stderr"))
     _add_testing(parser.add_argument_group("lit tests"))
+    try:
+        _add_passes(of_passes, passes)
+    except argparse.ArgumentError as error:
+        raise InputError(f"a pass has the name of an option: {error}") from None
     return parser
 
 
@@ -142,10 +119,10 @@ def _add_files(group: Any) -> None:
     add(
         "input", nargs="?", default="-", metavar="INPUT", help=".onnx, .onnxtxt, .mlir or .tflite; - is stdin"
     )
-    add("-o", "--output", default="-", help="the suffix gives the format; by default, .mlir on stdout")
-    add(
-        "--emit", choices=("mlir", "onnx", "onnxtxt", "python", "dot"), help="the format, whatever the suffix"
-    )
+    add("-o", "--output", help="the suffix gives the format and the target; by default, .mlir on stdout")
+    add("--target", help="where the model will run: onnx, onnxruntime, python, ...; see --list-targets")
+    add("--list-targets", action="store_true", help="list the targets and exit")
+    add("--emit", metavar="FORMAT", help="onnx, onnxtxt, mlir, python, dot, ..., whatever the suffix")
     add(
         "--external-data",
         action=argparse.BooleanOptionalAction,
@@ -153,18 +130,18 @@ def _add_files(group: Any) -> None:
     )
 
 
-def _add_passes(group: Any) -> None:
-    for cls in PASSES:
-        options = _pass_options(cls)
+def _add_passes(group: Any, passes: Sequence[type[OnnxPass]]) -> None:
+    for cls in passes:
+        options = [name.replace("_", "-") for name in cls.option_names()]
         summary = " ".join((cls.__doc__ or "").split())
         group.add_argument(
             _dashed(cls.flag),
             action=_AddPass,
             const=cls,
             nargs=None if options else 0,
-            metavar='[="OPTION=BOOL ..."]' if options else None,
+            metavar='[="OPTION=VALUE ..."]' if options else None,
             dest=argparse.SUPPRESS,
-            help=summary + (f" Options: {', '.join(options)}." if options else ""),
+            help=summary.replace("%", "%%") + (f" Options: {', '.join(options)}." if options else ""),
         )
     group.add_argument(
         "-p",
@@ -330,9 +307,8 @@ def _add_testing(group: Any) -> None:
     add("--print-op-generic", "--mlir-print-op-generic", action="store_true", help="print the generic form")
 
 
-def _normalised(words: Sequence[str], flags: set[str]) -> list[str]:
+def _normalised(words: Sequence[str], flags: set[str], with_options: set[str]) -> list[str]:
     """Gives long flags two dashes, and one whose value is optional an `=`, so that it never takes the next word."""
-    with_options = {_dashed(cls.flag) for cls in PASSES if _pass_options(cls)}
     result = []
     for index, word in enumerate(words):
         if word == "--":
@@ -346,10 +322,25 @@ def _normalised(words: Sequence[str], flags: set[str]) -> list[str]:
     return result
 
 
-def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
-    parser = _parser()
+def parse_arguments(given: Sequence[str]) -> argparse.Namespace:
+    # Extensions add passes, so they are loaded before the other words can be read.
+    loader = ArgumentParser("xonnx-opt", add_help=False, allow_abbrev=False)
+    loader.add_argument("--load", action="append", default=[])
+    loads = loader.parse_known_args(_normalised(given, {"--load"}, set()))[0].load
+    extensions = load_extensions(loads)
+    passes = all_passes(extensions)
+    parser = _parser(passes)
     flags = {flag for action in parser._actions for flag in action.option_strings if flag.startswith("--")}
-    arguments = parser.parse_args(_normalised(words, flags))
+    words = _normalised(given, flags, {_dashed(cls.flag) for cls in passes if cls.option_names()})
+    arguments, rest = parser.parse_known_args(words, argparse.Namespace(extensions=extensions))
+    if len(rest) == 1 and not rest[0].startswith("-") and arguments.output is None:
+        command = shlex.join(
+            ["xonnx-opt", *(w for w in given if w != rest[0]), *["-O"] * (not arguments.passes)]
+        )
+        parser.error(f"the output needs -o: {command} -o {shlex.quote(rest[0])}")
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    arguments.wants_no_output, arguments.output = arguments.output is None, arguments.output or "-"
     if (arguments.report or arguments.summary) and (
         arguments.split_input_file or arguments.verify_diagnostics
     ):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from xdsl.dialects.builtin import DictionaryAttr, StringAttr, SymbolRefAttr, UnregisteredAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation
 
 from ..onnx.annotations import METADATA
+from ..onnx.operations import CALLEE, CallOp, ReturnOp
 
 POSTPROCESS = "TFLite_Detection_PostProcess"
 
@@ -47,3 +50,17 @@ def mark_of(function: Operation | None) -> str | None:
         if re.search(rf"\b{POSTPROCESS}\b", text):
             return text
     return None
+
+
+@contextmanager
+def calling_itself(function: FuncOp) -> Iterator[None]:
+    """For a marked function that is itself an entry point: its body becomes a call that is then replaced."""
+    signature, notes = function.function_type, {CALLEE: SymbolRefAttr(function.sym_name)}
+    for old in list(function.body.blocks):
+        function.body.erase_block(old, safe_erase=False)
+    function.body.add_block(block := Block(arg_types=signature.inputs))
+    call = CallOp.make(block.args, signature.outputs.data, {}, notes, (), function.location)
+    block.add_ops([call, ReturnOp.make(call.results, ())])
+    yield
+    if call.parent is None:
+        unmark(function)

@@ -20,7 +20,6 @@ from ...dialects.onnx.attributes import TensorAttr
 from ...dialects.onnx.dialect import ATTRIBUTES, detection_dialect, onnx_dialect
 from ...dialects.onnx.strings import quote
 from ...dialects.onnx.verifier import verify_module
-from ...driver.collector import collector_paused
 from ...values.errors import FormatError, XonnxError, placed
 from ...values.tensor import Tensor
 from ..io.atomic import is_stream
@@ -94,23 +93,20 @@ def parse_with_weights(
     text: str, name: str, source: WeightSource, first_line: int = 1, context: Context | None = None
 ) -> ModuleOp:
     parser, text = None, text.removeprefix("\ufeff")
-    with collector_paused():
-        try:
-            parser = ModelParser(context or new_context(), text, name, first_line, source)
-            module = (
-                ModuleOp([]) if parser._current_token.kind is MLIRTokenKind.EOF else parser.parse_module()
-            )
-        except ParseError as error:
-            raise _located(error.msg, text, error.span.start, name, first_line) from None
-        except (XonnxError, *_XDSL_REFUSALS) as error:
-            message = str(error).partition("\n")[0] or "this cannot be parsed"
-            raise _located(message, text, parser.pos if parser else 0, name, first_line) from None
-        with placed(name):
-            verify_module(module)
-            if OPAQUE in text:
-                from ..onnx.pins import pin_named_values
+    try:
+        parser = ModelParser(context or new_context(), text, name, first_line, source)
+        module = ModuleOp([]) if parser._current_token.kind is MLIRTokenKind.EOF else parser.parse_module()
+    except ParseError as error:
+        raise _located(error.msg, text, error.span.start, name, first_line) from None
+    except (XonnxError, *_XDSL_REFUSALS) as error:
+        message = str(error).partition("\n")[0] or "this cannot be parsed"
+        raise _located(message, text, parser.pos if parser else 0, name, first_line) from None
+    with placed(name):
+        verify_module(module)
+        if OPAQUE in text:
+            from ..onnx.pins import pin_named_values
 
-                pin_named_values(module)
+            pin_named_values(module)
     if source.is_external:
         module.attributes[EXTERNAL_DATA] = UnitAttr()
     return module
@@ -142,8 +138,7 @@ def _print(
     module: ModuleOp, stream: IO[str], generic: bool, spell_external: Callable[[Tensor], str | None] | None
 ) -> None:
     printer = ModelPrinter(stream, generic, spell_external)
-    with collector_paused():
-        printer.print_op(module)
+    printer.print_op(module)
     printer.print_metadata([Builtin])
     stream.write("\n")
 

@@ -15,7 +15,6 @@ from ...dialects.onnx.functions import ATTRIBUTE_DEFAULTS, MAIN, NAME, functions
 from ...dialects.onnx.operations import ReturnOp
 from ...dialects.onnx.opsets import Opsets, state_opsets
 from ...dialects.onnx.verifier import check_recursion
-from ...driver.collector import collector_paused
 from ...values.errors import FormatError, InvalidModelError, UnsupportedError, XonnxError
 from ..io.weights_in import WeightSource
 from .attributes import graphs_of
@@ -67,13 +66,12 @@ def read_model_from(proto: pb.ModelProto, source: WeightSource) -> ModuleOp:
     callees = _callees(proto.functions)
     # Without a stated IR version, no initializer is taken for a constant that may not be one.
     model = ModelContext(proto.ir_version or 4, source, callees)
-    with collector_paused():
-        functions = [_read_main(proto.graph, model, Opsets(versions))]
-        for function, callee in zip(proto.functions, callees.values()):
-            try:
-                functions.append(_read_function(function, callee.symbol.string_value(), model, versions))
-            except XonnxError as error:
-                raise prefixed(error, f"function {function.name!r}") from None
+    functions = [_read_main(proto.graph, model, Opsets(versions))]
+    for function, callee in zip(proto.functions, callees.values()):
+        try:
+            functions.append(_read_function(function, callee.symbol.string_value(), model, versions))
+        except XonnxError as error:
+            raise prefixed(error, f"function {function.name!r}") from None
     module = ModuleOp(functions)
     if proto.ir_version:
         module.attributes[keys.IR_VERSION] = encode(proto.ir_version)

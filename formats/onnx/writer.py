@@ -26,7 +26,6 @@ from ...dialects.onnx.functions import (
 from ...dialects.onnx.operations import EntryPointOp
 from ...dialects.onnx.opsets import OPSETS, UNVERSIONED_OPSETS, least_ir_version, stated_opsets
 from ...dialects.onnx.types import tensor_type
-from ...driver.collector import collector_paused
 from ...values import dtypes
 from ...values.errors import InvalidModelError, UnsupportedError
 from ..io.weights_out import WeightSink
@@ -62,13 +61,12 @@ def write_model_to(module: ModuleOp, sink: WeightSink | None) -> pb.ModelProto:
     context = ModelContext(ir_version, sink, names)
     model = pb.ModelProto(ir_version=ir_version)
     known = {domain: v for f in functions for domain, v in (stated_opsets(f) or {}).items()} | versions
-    with collector_paused():
-        used = _write_main(model.graph, main, FunctionWriter(context, versions), ir_version)
-        for function in functions:
-            proto, own = model.functions.add(), stated_opsets(function)
-            writer = FunctionWriter(context, own or versions)
-            _write_function(proto, function, names[function.sym_name.data], writer)
-            _import_opsets(proto, own or {}, writer.domains, known)
+    used = _write_main(model.graph, main, FunctionWriter(context, versions), ir_version)
+    for function in functions:
+        proto, own = model.functions.add(), stated_opsets(function)
+        writer = FunctionWriter(context, own or versions)
+        _write_function(proto, function, names[function.sym_name.data], writer)
+        _import_opsets(proto, own or {}, writer.domains, known)
     _import_opsets(model, versions, used, known)
     for field, key in MODEL_STRINGS.items():
         if key in notes:

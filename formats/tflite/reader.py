@@ -15,7 +15,6 @@ from ...dialects.onnx.attributes import encode
 from ...dialects.onnx.functions import MAIN, NAME, set_notes
 from ...dialects.onnx.operations import ReturnOp
 from ...dialects.onnx.opsets import least_ir_version, state_opsets
-from ...driver.collector import collector_paused
 from ...values.errors import InvalidModelError, UnsupportedError
 from ..onnx.names import Names
 from .builder import OPSET
@@ -30,15 +29,14 @@ for _family in ("elementwise", "layers", "movement", "indexing", "reductions", "
 
 
 def read_tflite(data: memoryview) -> ModuleOp:
-    with collector_paused():
-        subgraphs = read_subgraphs(data)
-        _check_supported(_reachable(subgraphs))
-        main, translator = subgraphs[0], Translator(subgraphs, len(data))
-        if not main.outputs:
-            raise InvalidModelError("the model has no outputs")
-        builder = translator.builder
-        arguments = [builder.argument(declared_fact(main.slots[index])) for index in main.inputs]
-        results = translator.inline(0, arguments)
+    subgraphs = read_subgraphs(data)
+    _check_supported(_reachable(subgraphs))
+    main, translator = subgraphs[0], Translator(subgraphs, len(data))
+    if not main.outputs:
+        raise InvalidModelError("the model has no outputs")
+    builder = translator.builder
+    arguments = [builder.argument(declared_fact(main.slots[index])) for index in main.inputs]
+    results = translator.inline(0, arguments)
     block = builder.block
     block.add_op(ReturnOp.make(results, ()))
     _erase_unused(block)

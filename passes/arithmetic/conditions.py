@@ -7,8 +7,7 @@ from ...values.dtypes import BOOL, I32, I64
 from ...values.tensor import Tensor
 from ..framework.elementwise import BROADCASTING
 from ..framework.graph import Graph, Op, Value
-from ..framework.shaping import keeps_shape
-from ..movement.expands import constant_expansion
+from ..framework.shaping import constant_expansion, keeps_shape
 
 RULES = RuleSet()
 rewrite = RULES.rewrite

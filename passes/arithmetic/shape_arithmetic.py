@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from ...driver.rules import RuleSet
-from ...values import dim
-from ...values.dim import Dim
 from ...values.dtypes import I64
-from ...values.fact import Fact
 from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import constant_target
 from .size_plans import Planner
 
 RULES = RuleSet()
@@ -29,32 +27,6 @@ def make_reshape_target_constant(op: Op, graph: Graph) -> Value | None:
     if constant is None:
         return graph.decline("0 and one -1 cannot express its sizes, for empty tensors too")
     return graph.emit("Reshape", x, constant)
-
-
-def constant_target(x: Fact, result: Fact, old_target: Fact | None = None) -> list[int] | None:
-    """A Reshape target that takes `x` to the shape of `result` whatever the sizes are, if there is one.
-
-    -1 needs all other sizes to be positive. They are where `old_target` has a -1, or it would have failed.
-    """
-    old = (old_target and old_target.items) or ()
-    have = x.shape or ()
-    entries, unknown = [], []
-    for axis, size in enumerate(result.dims):
-        if isinstance(size, int) and size > 0:
-            entries.append(size)
-        elif axis < len(have) and size == have[axis]:
-            entries.append(0)
-        else:
-            entries.append(-1)
-            unknown.append(axis)
-    if len(unknown) > 1:
-        return None
-
-    def is_positive(axis: int, size: Dim) -> bool:
-        return bool(dim.less(0, size)) or (-1 in old and old[axis] != -1)
-
-    others = ((axis, size) for axis, size in enumerate(result.dims) if axis not in unknown)
-    return entries if not unknown or all(is_positive(*other) for other in others) else None
 
 
 @rewrite(*_ARITHMETIC, late=True)

@@ -1,11 +1,8 @@
-"""The batcher, with all its rules loaded."""
+"""The batcher, with the rules for ONNX's own operators loaded."""
 
-from ..detection import batch_selections
-from . import arithmetic as batch_arithmetic
-from . import gathers as batch_gathers
-from . import layout as batch_layout
+from . import arithmetic, gathers, layout
 from .batcher import Batched, Batcher, Refusal
 
 __all__ = ["Batched", "Batcher", "Refusal"]
 
-_MODULES = (batch_selections, batch_arithmetic, batch_gathers, batch_layout)
+_MODULES = (arithmetic, gathers, layout)

@@ -8,15 +8,12 @@ import numpy as np
 from xdsl.ir import Operation, OpResult
 
 from ...driver.rules import RuleSet
-from ...values.dtypes import F32, F64, I32, I64
 from ..framework.analysis.region_facts import truth
 from ..framework.graph import Graph, Op, Value
 from .region_edits import rebuilt, yielded_by
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
-
-_SELECTABLE = (F32, F64, I32, I64)  # onnxruntime's Where lacks most others
 
 
 @rewrite("If")
@@ -96,7 +93,7 @@ def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
         return None
     pairs = list(zip(*map(yielded_by, blocks)))
     for a, b in ((graph.fact(yes), graph.fact(no)) for yes, no in pairs):
-        if a.kind != "tensor" or a.dtype not in _SELECTABLE or a.dims != b.dims:
+        if a.kind != "tensor" or a.dtype is None or a.dims != b.dims:
             return None
         if graph.fact(op.operands[0]).rank > a.rank:
             return None

@@ -10,7 +10,7 @@ from ...driver.rules import RuleSet
 from ...values.dtypes import F32, F64
 from ..batching.paddings import converted, padded, size_of, sliced
 from ..framework.graph import Graph, Op, Value
-from ..framework.options import EXPORT
+from ..framework.options import LEGALIZATION
 from .nms_expansion import best_rows, expanded_nms
 
 RULES = RuleSet()
@@ -20,13 +20,13 @@ _DECODING = ("scales", "precision", "anchor_format", "max_log_size", "clip")
 _END = np.iinfo(np.int64).max
 
 
-@rewrite("detection.nms", family=EXPORT)
+@rewrite("detection.nms", family=LEGALIZATION)
 def expand_nms(op: Op, graph: Graph) -> Sequence[Value]:
     """detection.nms -> NonMaxSuppression, with its rows dealt to the images and padded"""
     return expanded_nms(op, graph)
 
 
-@rewrite("detection.decode_boxes", family=EXPORT, exact=False, guarded=False)
+@rewrite("detection.decode_boxes", family=LEGALIZATION, exact=False, guarded=False)
 def expand_decode_boxes(op: Op, graph: Graph) -> Value:
     """detection.decode_boxes -> its arithmetic"""
     emit, (encodings, anchors) = graph.emit, op.operands
@@ -49,7 +49,7 @@ def expand_decode_boxes(op: Op, graph: Graph) -> Value:
     return corners
 
 
-@rewrite("detection.postprocess", family=EXPORT)
+@rewrite("detection.postprocess", family=LEGALIZATION)
 def expand_postprocess(op: Op, graph: Graph) -> Sequence[Value]:
     """detection.postprocess -> detection.decode_boxes and detection.nms"""
     encodings, scores, anchors = (

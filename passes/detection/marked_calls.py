@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import DictionaryAttr, SymbolRefAttr
+from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block
 
-from ...dialects.detection.marks import POSTPROCESS, entries_of, mark_of, unmark
+from ...dialects.detection.marks import POSTPROCESS, entries_of, mark_of
 from ...dialects.onnx.attributes import decode
 from ...dialects.onnx.functions import ATTRIBUTE_DEFAULTS
-from ...dialects.onnx.operations import CALLEE, CallOp, ReturnOp
 from ...values.errors import InputError, InvalidModelError
 from ..framework.graph import Graph, Op, Value
 
@@ -45,20 +42,6 @@ def replaced_call(op: Op, function: FuncOp, graph: Graph) -> Sequence[Value]:
         subject = f"@{function.sym_name.data} is marked as {POSTPROCESS} and cannot be replaced"
         # The driver takes an InvalidModelError for a rule that declines, and a dummy must never stay.
         raise InputError(f"{name}: {subject}: {error.message}", *error.notes, place=place) from None
-
-
-@contextmanager
-def calling_itself(function: FuncOp) -> Iterator[None]:
-    """For a marked function that is itself an entry point: its body becomes a call that is then replaced."""
-    signature, notes = function.function_type, {CALLEE: SymbolRefAttr(function.sym_name)}
-    for old in list(function.body.blocks):
-        function.body.erase_block(old, safe_erase=False)
-    function.body.add_block(block := Block(arg_types=signature.inputs))
-    call = CallOp.make(block.args, signature.outputs.data, {}, notes, (), function.location)
-    block.add_ops([call, ReturnOp.make(call.results, ())])
-    yield
-    if call.parent is None:
-        unmark(function)
 
 
 def _postprocess(op: Op, function: FuncOp, graph: Graph) -> Sequence[Value]:

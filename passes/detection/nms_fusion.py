@@ -135,7 +135,7 @@ def pad(op: Op, graph: Graph) -> Sequence[Value]:
     is_interface = isinstance(root, FuncOp) and op.parent_op() is root and not functions.is_private(root)
     ragged = [(value, reader) for value, reader in stretch.exits() if stretch.is_ragged(value)]
     outputs = [
-        value for value, reader in ragged if reader is last and is_interface and graph.options.pad_outputs
+        value for value, reader in ragged if reader is last and is_interface and graph.option("outputs")
     ]
     if len(outputs) < len(ragged):
         is_returned = is_interface and all(reader is last for _, reader in ragged)

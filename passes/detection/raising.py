@@ -6,6 +6,7 @@ Each imports its machinery only when it has met its operator, so that other mode
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 
 from ...dialects.detection.marks import mark_of
 from ...dialects.onnx.operations import CallOp
@@ -29,7 +30,12 @@ _COLLECTING = ("Add", "Cast", "Concat", "Max", "Min", "ScatterElements", "Scatte
 Results = Sequence[Value | None] | None
 
 
+def _is_expanded_again(graph: Graph) -> bool:
+    return "detection" not in graph.options.target.dialects
+
+
 def _attempt(graph: Graph, work: Callable[[], Results]) -> Results:
+    import_module(".batch_selections", __package__)  # it adds its rules to the batcher's
     from ..batching.batcher import Refusal
 
     try:
@@ -98,7 +104,7 @@ def batch_plain_loop(op: Op, graph: Graph) -> Results:
 def drop_nms_guard(op: Op, graph: Graph) -> Results:
     """if there are no boxes: nothing, else: nms(boxes) -> nms(boxes), so that it can be fused"""
     selects = any(graph.kind(inner) == "NonMaxSuppression" for inner in op.regions[1].block.ops)
-    if not selects or (graph.options.writes_onnx and PADDING not in graph.options.families):
+    if not selects or (_is_expanded_again(graph) and PADDING not in graph.options.families):
         return None
     from .nms_limits import guarded_branch
 
@@ -128,13 +134,13 @@ def pad_nms(op: Op, graph: Graph) -> Results:
 @rewrite("NonMaxSuppression", family=DETECTION, unless=PADDING, late=True)
 def fuse_nms(op: Op, graph: Graph) -> Results:
     """NonMaxSuppression with the gather, top-k and pad after it -> detection.nms"""
-    if graph.options.writes_onnx and not graph.report.keep_remarks:
+    if _is_expanded_again(graph) and not graph.report.keep_remarks:
         return None
     from .nms_fusion import fusion
 
     def fuse() -> Results:
         stretch = fusion(op, graph)
-        return graph.decline(EXPANDED_AGAIN) if graph.options.writes_onnx else stretch.commit()
+        return graph.decline(EXPANDED_AGAIN) if _is_expanded_again(graph) else stretch.commit()
 
     return _attempt(graph, fuse)
 
@@ -142,7 +148,7 @@ def fuse_nms(op: Op, graph: Graph) -> Results:
 @rewrite("detection.nms", family=DETECTION, exact=False, guarded=False, late=True)
 def fuse_postprocess(op: Op, graph: Graph) -> Results:
     """detection.nms(decode(encodings, anchors), scores) -> detection.postprocess"""
-    if graph.options.writes_onnx or not graph.may_reorder_sums(op):
+    if _is_expanded_again(graph) or not graph.may_reorder_sums(op):
         return None
     from .decode_fusion import fused_postprocess
 

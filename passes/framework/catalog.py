@@ -1,15 +1,17 @@
-"""The built-in rules."""
+"""Finds the built-in rules and passes. Topics are named here, and imported only when they are needed."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from ...driver.greedy import FOLD, MERGE
-from ...driver.rules import Rule, RuleSet
-from ...values.errors import InputError
-from .options import DECOMPOSITION, EAGER, EXPORT, OPTIMIZE, Options
+from ...driver.rules import RuleSet
+from .options import DECOMPOSITION, EAGER, EXPORT, LEGALIZATION, OPTIMIZE, Options
+
+if TYPE_CHECKING:
+    from .extension import Extension
 
 # Each module has a `RULES`. Rules for one operator are tried in this order, then as they are defined.
 MODULES = (
@@ -40,7 +42,6 @@ MODULES = (
     "control.loops",
     "control.counters",
     "control.region_twins",
-    ".targets.onnx.guarded_failures",
     "control.calls",
     "control.sequences",
     "arithmetic.shape_arithmetic",
@@ -51,12 +52,12 @@ MODULES = (
     "networks.convolutions",
     "networks.recurrent",
     "networks.scales",
-    "detection.raising",
 )
 
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.
 MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
-    EXPORT: ("lowering.versions", "lowering.export_forms", "detection.expansion"),
+    EXPORT: ("lowering.versions", "lowering.export_forms"),
+    LEGALIZATION: ("detection.expansion",),
     EAGER: ("networks.eager",),
     DECOMPOSITION: (
         "lowering.composites",
@@ -67,6 +68,14 @@ MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
     ),
 }
 
+# Each module has an `EXTENSION`, as a user would write it. Their rules are tried after those above.
+PLUG_INS = ("detection.extension", "static_shapes.extension")
+
+
+@cache
+def plug_ins() -> tuple[Extension, ...]:
+    return tuple(import_module(f"..{name}", __package__).EXTENSION for name in PLUG_INS)
+
 
 @cache
 def _rules_in(modules: tuple[str, ...]) -> RuleSet:
@@ -74,30 +83,21 @@ def _rules_in(modules: tuple[str, ...]) -> RuleSet:
 
 
 def built_in_rules(families: Iterable[str] | None = None) -> RuleSet:
-    """At least those of `families`; without them, all."""
+    """At least those of `families`; without them, all. Targets have further ones."""
     wanted = MODULES_ON_DEMAND.keys() if families is None else set(families) - OPTIMIZE
     extra = [name for family, names in MODULES_ON_DEMAND.items() if family in wanted for name in names]
-    return _rules_in(tuple(dict.fromkeys((*MODULES, *extra))))
+    plugged = (rule for extension in plug_ins() for rule in extension.rules)
+    return _rules_in(MODULES) + plugged + _rules_in(tuple(dict.fromkeys(extra)))
 
 
 def selected_rules(options: Options) -> RuleSet:
     own = [rule for extension in options.extensions for rule in extension.rules]
-    if options.skip:
-        _check_names(options.skip, [*own, *built_in_rules()])
+    skipped = options.skip | options.target.skip
     return RuleSet(
         rule
-        for rule in (*own, *built_in_rules(options.families))
+        for rule in (*own, *options.target.rules, *built_in_rules(options.families))
         if rule.family in options.families
         and rule.unless not in options.families
-        and rule.name not in options.skip
+        and rule.name not in skipped
         and (rule.exact or not options.exact)
     )
-
-
-def _check_names(names: Iterable[str], rules: Iterable[Rule]) -> None:
-    known = {FOLD, MERGE, *(rule.name for rule in rules)}
-    for name in sorted(set(names) - known):
-        from difflib import get_close_matches
-
-        hints = [f"note: did you mean {close}?" for close in get_close_matches(name, known, 1)]
-        raise InputError(f"there is no rule named {name!r}", *hints, "note: --list-rules shows them all")

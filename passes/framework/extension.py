@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...driver.rules import RuleSet
 from ...driver.semantics import Semantics
 from ...ops.catalog import OPERATORS
 from ...ops.registry import Registry
+from ...values.errors import InputError
+from .options import LEGALIZATION, SHAPE_INFERENCE
+from .target import Legality, Target
 
 if TYPE_CHECKING:
     from xdsl.ir import Dialect
     from xdsl.pattern_rewriter import RewritePattern
+
+    from .passes import OnnxPass
 
 
 class Extension:
@@ -27,6 +34,8 @@ class Extension:
         self.operators = Registry()
         self.dialects: list[Dialect] = []
         self.semantics: list[Callable[[], Semantics]] = []
+        self.passes: list[type[OnnxPass]] = []
+        self.targets: list[Target] = []
         self.rewrite = self.rules.rewrite
         self.shape_rule = self.operators.shape_rule
         self.kernel = self.operators.kernel
@@ -42,6 +51,44 @@ class Extension:
         self.dialects.append(dialect)
         if semantics is not None:
             self.semantics.append(semantics)
+
+    def add_pass(
+        self,
+        name: str,
+        summary: str = "",
+        *,
+        options: Mapping[str, bool | int | float | str] = {},
+        families: Iterable[str] = (),
+        legal: Legality | None = None,
+    ) -> PassRules:
+        """A pass with the flag `--NAME`. It infers shapes, and runs its own rules and those of `families`.
+
+        `options` has each option's default; a rule reads one with `graph.option(name)`. With `legal` it is a
+        target too: its rules and the decompositions run only on illegal operations, and any that is left is an error.
+        """
+        from .user_passes import pass_class
+
+        if not re.fullmatch(r"[a-z][a-z0-9-]+", name):
+            raise InputError(f"{name!r} is no name for a pass: use small letters, digits and hyphens")
+        rules, target = self.rules, None
+        if legal is not None:
+            rules = RuleSet()
+            target = Target(name, summary, legal, rules, families=frozenset(families))
+            self.targets.append(target)
+        self.passes.append(pass_class(name, summary, {SHAPE_INFERENCE, name, *families}, options, target))
+        return PassRules(rules, name if legal is None else LEGALIZATION)
+
+    def add_target(self, target: Target) -> None:
+        """Offers `target` to `--target` and `target=`, and its formats to their suffixes."""
+        self.targets.append(target)
+
+
+class PassRules:
+    """The rules of one pass. `rewrite` is that of an `Extension`."""
+
+    def __init__(self, rules: RuleSet, family: str) -> None:
+        self.rules, self.family = rules, family
+        self.rewrite = partial(rules.rewrite, family=family)
 
 
 def registry_with(extensions: Iterable[Extension]) -> Registry:

@@ -26,6 +26,7 @@ from ...values.fact import Fact
 from ...values.tensor import Array, Tensor
 from .analysis.semantics import KEPT_FOR_BACK_ENDS, OnnxSemantics
 from .analysis.sensitivity import Sensitivity
+from .options import EXPORT
 
 if TYPE_CHECKING:
     from xdsl.ir import Operation
@@ -54,6 +55,7 @@ class Graph(Rewriter):
     ) -> None:
         super().__init__(root, table, report, fold_limit)
         self.options = options
+        self.is_lowering = EXPORT in options.families  # then what is emitted need not suit the target yet
         self.memos: dict[str, Any] = {}  # what rules keep between visits, by module
         self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
         self.onnx.may_round = self._may_fold
@@ -157,6 +159,10 @@ class Graph(Rewriter):
             element = self.attr(filled, "value")
             return 0.0 if element is None else element.array.item()
         return None
+
+    def option(self, name: str, default: Any = None) -> Any:
+        """An option of the pass that is running."""
+        return self.options.of_pass.get(name, default)
 
     def is_returned(self, value: Value) -> bool:
         return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None
@@ -289,14 +295,12 @@ class Graph(Rewriter):
 
     def _inserted(self, op: Op) -> Sequence[Value]:
         self.insert(op)
-        if op.kind == "Gather" and self._gathers_rows_of_strings(op):
-            raise InvalidModelError("onnxruntime's Gather copies only the first string of each row")
+        target = self.options.target
+        if not self.is_lowering:
+            reason = target.objection(op, self) if self.options.keeps_legal else None
+            if reason := reason or (target.avoids and target.avoids(op, self)):
+                raise InvalidModelError(reason.partition("\n")[0])
         return op.results
-
-    def _gathers_rows_of_strings(self, op: Op) -> bool:
-        x = self.fact(op.operands[0])
-        is_text = x.dtype is not None and x.dtype.kind == "O"
-        return is_text and any(size != 1 for size in x.dims[self.attr(op, "axis") :][1:])
 
     def _arranged(
         self, kind: str, schema: Schema | None, operands: Sequence[Any], arguments: Mapping[str, Any]

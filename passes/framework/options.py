@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...driver.report import Report
-from .extension import Extension
+from .target import Target
 
 if TYPE_CHECKING:
     from .audit.auditor import Observer
+    from .extension import Extension
     from .graph import Graph
 
 SHAPE_INFERENCE = "shape-inference"
@@ -22,13 +23,16 @@ INLINING = "inlining"
 DETECTION = "detection"
 MARKED_FUNCTIONS = "marked-functions"
 PADDING = "padding"
-EXPORT = "export"
+EXPORT = "export"  # brings old versions and onnx-mlir's forms to the standard operators of one opset
+LEGALIZATION = "legalization"  # tried only on operations that the target does not take
 EAGER = "eager"  # goes with canonicalization, except in -O
 
 OPTIMIZE = frozenset(
     {SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, RECOMPOSITION, INLINING, DETECTION}
 ) | {MARKED_FUNCTIONS}
 """The families of `-O`."""
+
+_ANYWHERE = Target("mlir")
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,9 @@ class Options:
     exact: run only the rules that keep every bit.
     fold_limit: the bytes by which one rewrite may grow the constants. None: by the model's size.
     annotate: record symbolic sizes in `onnx.dims` even in text that states no opset.
-    writes_onnx: the result goes to an .onnx file, which cannot hold the detection dialect.
-    require_fusion: an NMS or a loop around one that stays as it is is an error.
-    pad_outputs: padding may change the model's outputs.
+    target: where the model will run.
+    keeps_legal: only a lowering may make an operation that is illegal for the target.
+    of_pass: the options of the pass that is running, by name.
     verifier: gives, for each function, what checks each of its rewrites. With one, our own rules are audited too.
     inspect: called for each function once its facts are final.
     """
@@ -51,10 +55,21 @@ class Options:
     fold_limit: int | None = None
     max_rewrites: int | None = None
     annotate: bool = False
-    writes_onnx: bool = False
-    require_fusion: bool = False
-    pad_outputs: bool = False
+    target: Target = _ANYWHERE
+    keeps_legal: bool = False
+    of_pass: Mapping[str, Any] = field(default_factory=dict)
     extensions: tuple[Extension, ...] = ()
     verifier: Callable[[Graph], Observer] | None = None
     inspect: Callable[[Graph], None] | None = None
     report: Report = field(default_factory=lambda: Report(keep_remarks=False))
+
+    def unlimited(self, *families: str) -> Options:
+        """For work that has to be done: without the user's limits, and not counted among their rewrites."""
+        return Options(
+            frozenset(families),
+            annotate=self.annotate,
+            target=self.target,
+            of_pass=self.of_pass,
+            extensions=self.extensions,
+            verifier=self.verifier,
+        )

@@ -1,26 +1,20 @@
-"""The passes: each selects families of rules for the one driver."""
+"""The core passes: each selects families of rules for the one driver."""
 
 from __future__ import annotations
 
-import sys
+import dataclasses
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from xdsl.passes import ModulePass
 
-from ...driver.report import Report
-from ...values.errors import XonnxError
-from ..detection.runs import missed_fusions, transform_strictly
 from .options import (
     CANONICALIZATION,
     CONSTANT_PROPAGATION,
     DECOMPOSITION,
-    DETECTION,
     EAGER,
     INLINING,
-    MARKED_FUNCTIONS,
     OPTIMIZE,
-    PADDING,
     RECOMPOSITION,
     SHAPE_INFERENCE,
     Options,
@@ -33,26 +27,26 @@ if TYPE_CHECKING:
 
 
 class OnnxPass(ModulePass):
-    """`name` is the pass in any xDSL pipeline, and `flag` the same pass in xonnx-opt."""
+    """`name` is the pass in any xDSL pipeline, and `flag` the same pass in xonnx-opt. Fields are its options."""
 
     flag: ClassVar[str]
     families: ClassVar[frozenset[str]] = frozenset()
+    skip: ClassVar[frozenset[str]] = frozenset()
+    reported: ClassVar[frozenset[str]] = frozenset()  # the rules whose `missed` remarks are shown unasked
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls) if field.init and field.name != "name"]
+
+    def own_options(self, options: Options) -> Options:
+        given: dict[str, Any] = {name: getattr(self, name) for name in self.option_names()}
+        return replace(options, families=self.families, skip=options.skip | self.skip, of_pass=given)
 
     def run(self, module: ModuleOp, options: Options) -> None:
-        run = transform_strictly if options.require_fusion and DETECTION in self.families else transform
-        run(module, replace(options, families=self.families))
-
-    def run_alone(self, module: ModuleOp) -> None:
-        """In another tool's pipeline."""
-        self.run(module, Options())
+        transform(module, self.own_options(options))
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        from xdsl.utils.exceptions import DiagnosticException
-
-        try:
-            self.run_alone(op)
-        except XonnxError as error:
-            raise DiagnosticException(str(error)) from None
+        self.run(op, Options())
 
 
 class OptimizePass(OnnxPass):
@@ -138,59 +132,7 @@ class InlinePass(OnnxPass):
     families = frozenset({INLINING})
 
 
-class DetectionPass(OnnxPass):
-    """It simplifies too, as what it looks for shows only then. What it misses is always reported."""
-
-    families = frozenset({SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, DETECTION})
-
-    def run_alone(self, module: ModuleOp) -> None:
-        report = Report()
-        self.run(module, Options(report=report))
-        for remark in missed_fusions(report.remarks):
-            print(f"{remark.place or '<module>'}: remark: {remark}", file=sys.stderr)
-
-
-class BatchLoopsPass(DetectionPass):
-    """Turn loops over a batch whose trips are independent into operations on the batch."""
-
-    name, flag = "detection-batch-loops", "batch-loops"
-
-    def run(self, module: ModuleOp, options: Options) -> None:
-        super().run(module, replace(options, skip=options.skip | {"fuse_nms", "fuse_postprocess"}))
-
-
-class FuseDetectionPass(DetectionPass):
-    """Batch loops, fuse decoding, NMS, gather, top-k and pad, and replace marked functions."""
-
-    name, flag = "detection-fuse", "fuse-detection"
-    families = DetectionPass.families | {MARKED_FUNCTIONS}
-
-
-@dataclass(frozen=True)
-class PadDetectionsPass(DetectionPass):
-    """Give NMS and what follows it fixed sizes and a count. The model's outputs change only if asked."""
-
-    name, flag = "detection-pad", "pad-detections"
-    families = FuseDetectionPass.families | {PADDING}
-
-    outputs: bool = False
-
-    def run(self, module: ModuleOp, options: Options) -> None:
-        super().run(module, replace(options, pad_outputs=self.outputs))
-
-
-class VerifyStaticShapesPass(OnnxPass):
-    """Fail if a size depends on data, naming each operation that causes it."""
-
-    name, flag = "onnx-verify-static-shapes", "verify-static-shapes"
-
-    def run(self, module: ModuleOp, options: Options) -> None:
-        from ..static_shapes.verification import verify_static_shapes
-
-        verify_static_shapes(module, options)
-
-
-PASSES: tuple[type[OnnxPass], ...] = (
+CORE_PASSES: tuple[type[OnnxPass], ...] = (
     OptimizePass,
     HybridTransformPass,
     ShapeInferencePass,
@@ -200,8 +142,4 @@ PASSES: tuple[type[OnnxPass], ...] = (
     DecomposePass,
     RecomposePass,
     InlinePass,
-    BatchLoopsPass,
-    FuseDetectionPass,
-    PadDetectionsPass,
-    VerifyStaticShapesPass,
 )

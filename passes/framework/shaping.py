@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from ...ops.layout import permutation
 from ...values import dim
 from ...values.dim import Dim
-from ...values.fact import Fact, tensor
-from ..arithmetic.shape_arithmetic import constant_target
+from ...values.fact import Fact, all_ints, tensor
 from .graph import Graph, Op, Value
 
 RESHAPES = ("Reshape", "Flatten", "Squeeze", "Unsqueeze")
@@ -30,6 +29,39 @@ def inserted_ones(shape: Sequence[Dim], longer: Sequence[Dim]) -> list[int] | No
                 return None
             axes.append(axis)
     return axes if len(longer) - len(axes) == len(shape) else None
+
+
+def constant_target(x: Fact, result: Fact, old_target: Fact | None = None) -> list[int] | None:
+    """A Reshape target that takes `x` to the shape of `result` whatever the sizes are, if there is one.
+
+    -1 needs all other sizes to be positive. They are where `old_target` has a -1, or it would have failed.
+    """
+    old = (old_target and old_target.items) or ()
+    have = x.shape or ()
+    entries, unknown = [], []
+    for axis, size in enumerate(result.dims):
+        if isinstance(size, int) and size > 0:
+            entries.append(size)
+        elif axis < len(have) and size == have[axis]:
+            entries.append(0)
+        else:
+            entries.append(-1)
+            unknown.append(axis)
+    if len(unknown) > 1:
+        return None
+
+    def is_positive(axis: int, size: Dim) -> bool:
+        return bool(dim.less(0, size)) or (-1 in old and old[axis] != -1)
+
+    others = ((axis, size) for axis, size in enumerate(result.dims) if axis not in unknown)
+    return entries if not unknown or all(is_positive(*other) for other in others) else None
+
+
+def constant_expansion(have: tuple[Dim, ...], wanted: tuple[Dim, ...]) -> list[int] | None:
+    """A constant that Expand takes from one shape to the other, with 1 for each size that stays."""
+    have = (1,) * (len(wanted) - len(have)) + have
+    entries = all_ints(1 if a == b and not isinstance(b, int) else b for a, b in zip(have, wanted))
+    return None if entries is None else list(entries)
 
 
 def reshaping(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
@@ -11,14 +12,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from ...dialects.detection.marks import mark_of
+from ...dialects.detection.marks import calling_itself, mark_of
 from ...dialects.onnx import functions
 from ...dialects.onnx.annotations import CONSTANT_NODE
 from ...dialects.onnx.operations import CallOp, ConstantOp, EntryPointOp, NoValueOp
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import fact_of
 from ...driver.bookkeeping import operations_in
-from ...driver.collector import collector_paused
 from ...driver.greedy import FOLD, MERGE, Audit, Driver, Steps, infer_afresh
 from ...driver.inference import CallBudget, FactTable, most_bytes
 from ...driver.regions import join_paths
@@ -55,8 +55,7 @@ def transform(module: ModuleOp, options: Options, rules: RuleSet | None = None) 
     """`rules` take the place of those that the options select."""
     if CONSTANT_PROPAGATION in options.families:
         options.report.unfolded_nodes = options.report.unfolded_bytes = 0
-    with collector_paused():
-        _ModuleRun(module, options, selected_rules(options) if rules is None else rules).run()
+    _ModuleRun(module, options, selected_rules(options) if rules is None else rules).run()
 
 
 class _ModuleRun:
@@ -72,7 +71,8 @@ class _ModuleRun:
             ),
             *(make() for extension in options.extensions for make in extension.semantics),
         ]
-        self.fold_limit = _default_fold_limit(module) if options.fold_limit is None else options.fold_limit
+        limit = options.target.fold_limit if options.fold_limit is None else options.fold_limit
+        self.fold_limit = _default_fold_limit(module) if limit is None else limit
         self.call_budget = CallBudget(sum(1 for _ in module.walk()) if len(self.functions) > 2 else 0)
         self.call_sites: dict[str, list[Sequence[Fact]]] = {}
 
@@ -86,8 +86,6 @@ class _ModuleRun:
                 calls.remove(function)
                 continue
             if is_marked and remover in self.options.families and not calls.is_called(function):
-                from ..detection.marked_calls import calling_itself
-
                 with calling_itself(function):
                     self._rewrite(function, _declared_arguments(function))
             elif function.body.blocks and not is_marked:
@@ -146,7 +144,11 @@ class _ModuleRun:
             _count_unfolded(left, graph)
         if families - {SHAPE_INFERENCE}:
             _settle_constants(left, graph, as_initializers=CANONICALIZATION in families)
-        writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
+        labelling = options.target.labelling
+        with (
+            labelling(left, graph) if labelling and labelling.__name__ not in options.skip else nullcontext()
+        ):
+            writer.write(left, is_callee=is_callee, keeps_signature=keeps_signature)
         for op in left:
             if isinstance(op, CallOp):
                 self.call_sites.setdefault(op.callee, []).append([table.get(value) for value in op.operands])

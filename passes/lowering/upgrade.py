@@ -6,21 +6,23 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from ...dialects.onnx.annotations import INPUT_ORDER, IR_VERSION
+from ...dialects.detection.marks import mark_of
+from ...dialects.onnx.annotations import INPUT_ORDER, IR_VERSION, METADATA
 from ...dialects.onnx.attributes import ReferenceAttr, decode, encode
 from ...dialects.onnx.functions import functions_of
 from ...dialects.onnx.operations import ConstantOp, OnnxOp, class_of_kind, operation_class
 from ...dialects.onnx.opsets import Opsets, least_ir_version, state_opsets, stated_opsets
 from ...driver.bookkeeping import operations_in
-from ...driver.report import Report
 from ...driver.rules import RuleSet
 from ...ops import schemas
 from ...ops.schemas import Schema
 from ...values.errors import InputError, UnsupportedError
+from ..batching.paddings import OLDEST_OPSET
 from ..framework.graph import Graph
-from ..framework.options import EXPORT, INLINING, SHAPE_INFERENCE, Options
+from ..framework.options import EXPORT, INLINING, MARKED_FUNCTIONS, SHAPE_INFERENCE, Options
 from ..framework.transform import transform
 from . import export_forms, versions
 from .text_forms import TEXT_OPSET, schema_for_export, settle_text
@@ -45,21 +47,39 @@ def upgrade_opset(module: ModuleOp, version: int, options: Options | None = None
     rules = RuleSet(rule for rule in versions.RULES if rule.family == EXPORT)
     has_work = adopt_opsets(module, needed | {"": version}, options)
     if is_text:  # with an opset it will be written as it is, so it needs now what export would give it
-        transform(module, lowering_options(options, EXPORT, SHAPE_INFERENCE), rules + export_forms.RULES)
+        transform(module, _lowering_options(options, EXPORT, SHAPE_INFERENCE), rules + export_forms.RULES)
     elif has_work:
-        transform(module, lowering_options(options, EXPORT), rules)
+        transform(module, _lowering_options(options, EXPORT), rules)
 
 
-def lowering_options(options: Options, *families: str) -> Options:
-    """No limit of the user's may leave a node behind, and none of this counts as a rewrite of theirs."""
-    return Options(
-        frozenset(families),
-        annotate=options.annotate,
-        extensions=options.extensions,
-        verifier=options.verifier,
-        inspect=_upgrade_unreachable,
-        report=Report(keep_remarks=False),
+def standardize(module: ModuleOp, options: Options) -> None:
+    """Leaves only standard operators of the opsets that the module then states, and the detection dialect."""
+    options = replace(options, annotate=True)
+    if any(map(_would_lose_mark, module.body.ops)):
+        transform(module, _lowering_options(options, SHAPE_INFERENCE, MARKED_FUNCTIONS))
+    opsets = needed_opsets(module)
+    if any(op.dialect_name() == "detection" for op in module.walk()):
+        opsets[""] = max(opsets.get("", 0), OLDEST_OPSET)  # which its expansion needs
+    is_text = stated_opsets(module) is None
+    if adopt_opsets(module, opsets, options) or is_text or not is_standard(module):
+        transform(module, _lowering_options(options, SHAPE_INFERENCE, EXPORT))
+
+
+def is_standard(module: ModuleOp) -> bool:
+    """Whether `standardize` has nothing to do, but for the opset that the detection dialect needs."""
+    return stated_opsets(module) is not None and not any(
+        op.pinned_version is not None or op.kind == "Dim" if isinstance(op, OnnxOp) else _would_lose_mark(op)
+        for op in module.walk()
     )
+
+
+def _would_lose_mark(op: Operation) -> bool:
+    """A file keeps a function's metadata, but not its attributes."""
+    return isinstance(op, FuncOp) and METADATA not in op.attributes and mark_of(op) is not None
+
+
+def _lowering_options(options: Options, *families: str) -> Options:
+    return replace(options.unlimited(*families), inspect=_upgrade_unreachable)
 
 
 def needed_opsets(module: ModuleOp) -> dict[str, int]:
@@ -88,7 +108,7 @@ def adopt_opsets(module: ModuleOp, targets: Mapping[str, int], options: Options)
     pinned = dict(outdated())
     if any(isinstance(value, ReferenceAttr) for op in pinned for value in op.properties.values()):
         # What such a node becomes depends on the attributes of each call.
-        transform(module, replace(lowering_options(options, INLINING), inspect=None))
+        transform(module, replace(_lowering_options(options, INLINING), inspect=None))
         pinned = dict(outdated())
     for op, _ in _standard_nodes(module):
         cls = (

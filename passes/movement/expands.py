@@ -7,23 +7,15 @@ from collections.abc import Sequence
 from ...driver.rules import RuleSet
 from ...ops.checks import broadcast_shapes
 from ...values.dim import Dim
-from ...values.fact import all_ints
 from ...values.tensor import Tensor
 from ..framework.elementwise import BROADCASTING, UNARY, broadcasts
 from ..framework.graph import Graph, Op, Value
-from ..framework.shaping import inserted_ones, keeps_shape, reshaped
+from ..framework.shaping import constant_expansion, inserted_ones, keeps_shape, reshaped
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _MAX_SHRUNK = 16
-
-
-def constant_expansion(have: tuple[Dim, ...], wanted: tuple[Dim, ...]) -> list[int] | None:
-    """A constant that Expand takes from one shape to the other, with 1 for each size that stays."""
-    have = (1,) * (len(wanted) - len(have)) + have
-    entries = all_ints(1 if a == b and not isinstance(b, int) else b for a, b in zip(have, wanted))
-    return None if entries is None else list(entries)
 
 
 @rewrite("Expand", "Tile")

@@ -117,12 +117,9 @@ def gather_along_first_axis(op: Op, graph: Graph) -> Value | None:
 
 @rewrite("NonZero", late=True)
 def compress_instead_of_gather(op: Op, graph: Graph) -> Sequence[Value] | None:
-    """x[nonzero(mask)] -> compress(x, mask), where the indices serve nothing else
-
-    Some back ends lack Compress, so only in a model that has one already.
-    """
+    """x[nonzero(mask)] -> compress(x, mask), where the indices serve nothing else"""
     mask = graph.fact(op.operands[0])
-    if mask.dtype is not BOOL or mask.rank != 1 or "Compress" not in graph.original_kinds:
+    if mask.dtype is not BOOL or mask.rank != 1:
         return None
     gathers: list[Op] = []
     for reshape in graph.users(op.results[0]):

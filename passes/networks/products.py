@@ -6,9 +6,9 @@ from ...driver.rules import RuleSet
 from ...ops.layout import permutation
 from ...values import fact
 from ...values.dtypes import F16, F32, F64
-from ..arithmetic.shape_arithmetic import constant_target
 from ..framework.elementwise import either_way
 from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import constant_target
 from .affine import own_weight
 
 RULES = RuleSet()

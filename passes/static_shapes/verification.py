@@ -5,7 +5,6 @@ from __future__ import annotations
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...targets.onnx.export import holds_detection
 from ...values.errors import InvalidModelError
 from ..framework.options import Options
 from .unknown_sizes import UnknownSize, unknown_sizes
@@ -22,7 +21,7 @@ def verify_static_shapes(module: ModuleOp, options: Options) -> None:
     if not first:
         return
     has_nms = any(_kind(op) == "NonMaxSuppression" for op in module.walk())
-    has_detection = holds_detection(module)
+    has_detection = any(op.dialect_name() == "detection" for op in module.walk())
     notes: list[str] = []
     for op, size in first.items():
         place = f"{size.place}: " if size.place else ""

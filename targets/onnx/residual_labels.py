@@ -7,18 +7,32 @@ unless the model had shown this already, one size of one term is spelt `(length)
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dialects.onnx.attributes import decode, encode
 from ...dialects.onnx.operations import RESULT_DIMS, OnnxOp
+from ...dialects.onnx.opsets import Opsets
 from ...passes.framework.graph import Graph
+from ...passes.framework.options import SHAPE_INFERENCE
 
 _RANK = 3
 
 
-def undeclared_residuals(operations: Iterable[Operation], graph: Graph) -> list[Operation]:
+@contextmanager
+def respell_residual_sizes(operations: Sequence[Operation], graph: Graph) -> Iterator[None]:
+    """Spells one size of a residual sum `(length)`, so that onnxruntime does not pick SkipLayerNormalization."""
+    options = graph.options
+    writes_sizes = SHAPE_INFERENCE in options.families and Opsets.around(graph.root).versions is not None
+    producers = _undeclared_residuals(operations, graph) if writes_sizes and not options.annotate else []
+    yield
+    for producer in producers:
+        _respell(producer)
+
+
+def _undeclared_residuals(operations: Iterable[Operation], graph: Graph) -> list[Operation]:
     """The producers of such terms. Call it before the new sizes are written."""
     found = []
     for op in operations:
@@ -46,7 +60,7 @@ def _labels(value: SSAValue) -> tuple[str, ...]:
     return rows[value.index] if value.index < len(rows) else ()
 
 
-def respell(producer: Operation) -> None:
+def _respell(producer: Operation) -> None:
     labels = list(_labels(producer.results[0]))
     for axis in reversed(range(len(labels))):
         if labels[axis] and not labels[axis].isdecimal():

@@ -10,16 +10,14 @@ import shlex
 from pathlib import Path
 
 import pytest
+from models_in_text import onnx_check, run_passes
 
-from xonnx.api.check import onnx_check
 from xonnx.driver.report import Report
 from xonnx.formats.mlir.text import parse_module
-from xonnx.passes.framework.catalog import built_in_rules
-from xonnx.passes.framework.options import Options
-from xonnx.tools.opt_arguments import parse_arguments
-from xonnx.tools.opt_session import run_passes
-from xonnx.verify.result.reference import Reference
+from xonnx.targets.catalog import all_rules
 from xonnx.targets.runners import CannotCheck
+from xonnx.tools.opt_arguments import parse_arguments
+from xonnx.verify.result.reference import Reference
 
 FILES = sorted((Path(__file__).parents[1] / "lit" / "passes").rglob("*.mlir"))
 OPT_OUT = "// NO-DIFFERENTIAL"
@@ -42,15 +40,13 @@ def compare(path):
         return differences, fired
     for part in (part for part in parts if OPT_OUT not in part and "expected-error" not in part):
         try:
-            reference = Reference(parse_module(part, path.name), onnx_check(Options()))
+            reference = Reference(parse_module(part, path.name), onnx_check())
         except CannotCheck:
             continue
         for command in commands:
             arguments = parse_arguments(shlex.split(command.removesuffix("2")))
             module, report = parse_module(part, path.name), Report()
-            run_passes(
-                module, arguments.passes, Options(skip=arguments.skip, exact=arguments.exact, report=report)
-            )
+            run_passes(module, arguments.passes, skip=arguments.skip, exact=arguments.exact, report=report)
             rules = {remark.rule for remark in report.remarks if remark.kind == "applied"}
             reference.tolerance = 0 if rules <= exact_rules() else None
             try:
@@ -67,7 +63,7 @@ def compare(path):
 
 @functools.cache
 def exact_rules():
-    return {rule.name for rule in built_in_rules() if rule.exact} | {"merge_twins"}
+    return {rule.name for rule in all_rules() if rule.exact} | {"merge_twins"}
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
@@ -78,5 +74,5 @@ def test_passes_keep_results(path):
 def test_every_rule_is_compared():
     fired = set().union(*(compare(path)[1] for path in FILES))
     # The rules of export run on both sides of a comparison, so they have tests of their own.
-    wanted = {rule.name for rule in built_in_rules() if rule.family != "export"}
+    wanted = {rule.name for rule in all_rules() if rule.family not in ("export", "legalization")}
     assert sorted(wanted - fired) == []

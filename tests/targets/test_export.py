@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from models_in_text import for_onnx
 
 import xonnx
 from xonnx.driver.report import Report
@@ -13,7 +14,6 @@ from xonnx.passes.framework.options import INLINING, SHAPE_INFERENCE, Options
 from xonnx.passes.framework.transform import transform
 from xonnx.passes.lowering.upgrade import upgrade_opset
 from xonnx.runtime.program import Program
-from xonnx.targets.onnx.export import exportable
 
 CASES = {
     "mixed_versions": """(%x: tensor<2x1x4xf32>) -> tensor<*xf32> {
@@ -70,7 +70,7 @@ def module_of(text):
 
 def exported(module):
     before = print_module(module)
-    model = write_model(exportable(module))
+    model = write_model(for_onnx(module))
     assert print_module(module) == before
     onnx.checker.check_model(model, full_check=True)
     return model

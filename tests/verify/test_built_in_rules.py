@@ -8,15 +8,12 @@ import sys
 import types
 
 import pytest
-from models_in_text import ROOT, model
+from models_in_text import ROOT, for_onnx, model, run_passes
 
 import xonnx
 from xonnx.formats.mlir.text import parse_module
-from xonnx.passes.framework.catalog import built_in_rules
-from xonnx.passes.framework.options import Options
-from xonnx.targets.onnx.export import exportable, holds_detection
+from xonnx.targets.catalog import all_rules
 from xonnx.tools.opt_arguments import parse_arguments
-from xonnx.tools.opt_session import run_passes
 from xonnx.verify.rewrites import RewriteVerifier
 
 FILES = sorted((ROOT / "tests/lit/passes").rglob("*.mlir"))
@@ -46,23 +43,24 @@ def verified_in(path):
         commands = [] if "expected-error" in part else re.findall(r"RUN: xonnx-opt %s ([^|>\n]*)", text)
         for arguments in (parse_arguments(shlex.split(command.removesuffix("2"))) for command in commands):
             module = parse_module(part, path.name)
-            options = Options(skip=arguments.skip, exact=arguments.exact, verifier=verifier)
-            run_passes(module, arguments.passes, options)
-            if holds_detection(module):
-                exportable(module, options)
+            run_passes(
+                module, arguments.passes, skip=arguments.skip, exact=arguments.exact, verifier=verifier
+            )
+            if any(op.dialect_name() == "detection" for op in module.walk()):
+                for_onnx(module, verifier=verifier)
     return set(verifier.verified)
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_no_rewrite_has_a_counterexample(path):
-    assert verified_in(path) <= {rule.name for rule in built_in_rules()} | {"fold", "merge_twins"}
+    assert verified_in(path) <= {rule.name for rule in all_rules()} | {"fold", "merge_twins"}
 
 
 def test_every_rule_is_verified():
     verifier = RewriteVerifier()
-    exportable(parse_module(EXPORTED, "exported.mlir"), Options(verifier=verifier))
+    for_onnx(parse_module(EXPORTED, "exported.mlir"), verifier=verifier)
     verified = set(verifier.verified).union(*map(verified_in, FILES))
-    assert {rule.name for rule in built_in_rules()} - verified == WITHOUT_MEANING
+    assert {rule.name for rule in all_rules()} - verified == WITHOUT_MEANING
 
 
 def branches(yes, no):
@@ -126,14 +124,14 @@ def folder_of(rule):
 
 
 def test_each_folder_of_rules_has_a_planted_fault():
-    assert {folder_of(rule) for rule in built_in_rules()} == set(FAULTS)
+    assert {folder_of(rule) for rule in all_rules()} == set(FAULTS)
 
 
 @pytest.mark.parametrize("folder", FAULTS)
 def test_a_planted_fault_is_caught(folder, monkeypatch):
     name, right, wrong, text = FAULTS[folder]
     example = model(text, domains=', "com.microsoft" : 1')
-    rule = next(rule for rule in built_in_rules() if rule.name == name)
+    rule = next(rule for rule in all_rules() if rule.name == name)
     assert folder_of(rule) == folder and xonnx.check_rule(rule, example) > 0
     home = inspect.getmodule(rule.function)
     source = inspect.getsource(home)

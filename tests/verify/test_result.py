@@ -4,23 +4,21 @@ import os
 
 import numpy as np
 import pytest
-from models_in_text import SHAPE_CHAIN, kinds, model, opt_process, saved
+from models_in_text import SHAPE_CHAIN, kinds, model, onnx_check, opt_process, saved
 
 import xonnx
-from xonnx.api.check import onnx_check
 from xonnx.formats.onnx import files as onnx_files
 from xonnx.formats.onnx.reader import read_model
-from xonnx.passes.framework.options import Options
+from xonnx.targets.runners import CannotCheck, CheckError, Route
 from xonnx.tools import opt
 from xonnx.verify.result import baseline
 from xonnx.verify.result.reference import Check, Reference
-from xonnx.targets.runners import CannotCheck, CheckError, Route
 
 
 def compared(original, result, **settings):
     """The difference between two models in text, or else the summary."""
     proto = model(original)
-    reference = Reference(read_model(proto), onnx_check(Options(), proto, **settings))
+    reference = Reference(read_model(proto), onnx_check(proto, **settings))
     difference = reference.difference(read_model(model(result)))
     return difference.text if difference else reference.summary
 
@@ -175,7 +173,7 @@ def test_a_loop_that_never_ends_on_nan_is_left(has_own_operator, monkeypatch):
         z = Loop("", go, x) <body = b (int64 i, bool c, float v) => (bool d, float w) {
             w = Mul(v, half) small = Less(w, half) d = Not(small) }> y = @(z) }"""
     proto = model(text.replace("@", "my.Twice" if has_own_operator else "Neg"), domains=', "my" : 1')
-    reference = Reference(read_model(proto), onnx_check(Options(extensions=(twice(2),)), proto))
+    reference = Reference(read_model(proto), onnx_check(proto, extensions=(twice(2),)))
     assert reference.difference(read_model(proto)) is None
     assert "NaN" not in reference.summary and "large values" in reference.summary
 
@@ -283,7 +281,7 @@ def test_the_result_may_have_a_writer_and_a_runner_of_its_own():
             return lambda feed, seconds: [getattr(np, os.path.basename(path))(feed["x"])]
 
     proto = model(UNARY + "{ y = Neg(x) }")
-    module, originals = read_model(proto), onnx_check(Options(), proto).originals
+    module, originals = read_model(proto), onnx_check(proto).originals
     for function, is_right in (("negative", True), ("abs", False)):
         route = Route(lambda module, folder, function=function: os.path.join(folder, function), Table())
         assert (Reference(module, Check(originals, route)).difference(module) is None) == is_right

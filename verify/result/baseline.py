@@ -12,11 +12,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
+from ...targets.runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
 from ...values.errors import XonnxError
 from ...values.tensor import Array
 from ..comparison import TOLERANCE, difference, wrong_elements
 from .feeds import arrays_in, mapped, planted_floats
-from ...targets.runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
 from .survey import Survey
 
 Excuse: TypeAlias = Literal["rounding", "random", "unstable"]

@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...driver.report import Report
 from ...passes.framework.options import Options
-from .reference import Check, Reference
 from ...targets.runners import CheckError
+from .reference import Check, Reference
 
 
 def run_checked(

@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...runtime.inputs import Input
+from ...targets.runners import Feed
 from ...values.dtypes import F32, DType
 from ...values.fact import Fact
 from ...values.tensor import Array
 from ..samples import edge_values, ordinary_array
-from ...targets.runners import Feed
 from .sizes import Axis, Relations, Sizes
 from .survey import Survey
 

@@ -14,12 +14,12 @@ from ...dialects.onnx.functions import main_function, output_names
 from ...dialects.onnx.opsets import stated_opsets
 from ...passes.framework.extension import Extension
 from ...runtime.inputs import Input, checked, inputs_of
+from ...targets.python.runner import Kernels
+from ...targets.runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
 from ...values.errors import InputError
 from ..comparison import difference
 from .baseline import Baseline, Case, has_elements, loaded
 from .feeds import EMPTY, ORDINARY, SPECIALS, FeedSearch
-from ...targets.python.runner import Kernels
-from ...targets.runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
 from .survey import survey_of
 
 _GIVEN = "given inputs"

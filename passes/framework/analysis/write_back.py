@@ -13,7 +13,6 @@ from ....dialects.onnx import functions
 from ....dialects.onnx.operations import RESULT_DIMS, ConstantOp, OnnxOp, class_of_kind
 from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import UNKNOWN_TYPE, fact_of
-from ....targets.onnx.residual_labels import respell, undeclared_residuals
 from ....values.dim import Dim, Expr
 from ....values.errors import InvalidModelError
 from ....values.fact import Fact
@@ -28,7 +27,6 @@ class TypeWriter:
     def __init__(self, graph: Graph, *, refines: bool, annotates: bool) -> None:
         self.graph, self.refines = graph, refines
         self.annotates = annotates or Opsets.around(graph.root).versions is not None
-        self._respells = refines and self.annotates and not annotates
         self._pinned = {
             op: op.operand_types
             for op in graph.worklist.positions
@@ -45,7 +43,6 @@ class TypeWriter:
             if type(op) is not ConstantOp and graph.dialects.owner(op) is not None
         }
         self._labels = self._size_labels(written.values() if self.annotates else ())
-        residuals = undeclared_residuals(operations, graph) if self._respells else []
         for op, known in written.items():
             owner = graph.dialects.owner(op)
             assert owner is not None
@@ -61,8 +58,6 @@ class TypeWriter:
                     arg for region in op.regions for block in region.blocks for arg in block.args
                 ):
                     argument._type = owner.type_of(graph.table.get(argument), argument._type)
-        for producer in residuals:
-            respell(producer)
         if isinstance(root, FuncOp) and any(
             isinstance(op, OnnxOp) or graph.dialects.owner(op) is not graph.onnx for op in operations
         ):

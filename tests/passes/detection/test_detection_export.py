@@ -4,11 +4,11 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+from models_in_text import for_onnx
 
 from xonnx.formats.mlir.text import parse_module
 from xonnx.formats.onnx.writer import write_model
 from xonnx.ops.detection.kernels import NUMPY
-from xonnx.targets.onnx.export import exportable
 from xonnx.values.errors import UnsupportedError
 
 ELEMENTS = {"float32": "f32", "uint8": "ui8", "int8": "i8"}
@@ -42,7 +42,7 @@ def session(name, arrays, options, opset, static):
           : ({", ".join(types)}) -> ({results})
         onnx.Return {values} : {results}
     }} }}"""
-    model = write_model(exportable(parse_module(text, "case.mlir")))
+    model = write_model(for_onnx(parse_module(text, "case.mlir")))
     onnx.checker.check_model(model, full_check=True)
     assert not [node for node in model.graph.node if node.domain or node.op_type == "Loop"]
     settings = onnxruntime.SessionOptions()

@@ -7,15 +7,15 @@ import onnx
 import onnxruntime
 import pytest
 from detection_models import DEPENDENT_LOOPS, LOOPS, STEPS, one_image, whole_batch, with_steps, without_exp
-from models_in_text import kinds, model, opt_process
+from models_in_text import for_onnx, kinds, model, opt_process
 
 import xonnx
 from xonnx.api.files import module_from
 from xonnx.driver.report import Report
 from xonnx.formats.onnx.writer import write_model
+from xonnx.passes.detection.extension import PadDetectionsPass
 from xonnx.passes.framework.options import Options
-from xonnx.passes.framework.passes import PadDetectionsPass, VerifyStaticShapesPass
-from xonnx.targets.onnx.export import exportable
+from xonnx.passes.static_shapes.extension import VerifyStaticShapesPass
 from xonnx.values.errors import InputError, InvalidModelError
 
 # After no trips these fail in onnxruntime, or have sizes that it makes up.
@@ -126,7 +126,7 @@ def test_padding_changes_outputs_only_when_asked():
 
     PadDetectionsPass(outputs=True).run(module, Options())
     VerifyStaticShapesPass().run(module, Options())
-    written = write_model(exportable(module))
+    written = write_model(for_onnx(module))
     assert [output.name for output in written.graph.output] == ["y", "best", "y_count"]
     for program in (xonnx.compile(module), runner(written)):
         for batch in (0, 1, 4):

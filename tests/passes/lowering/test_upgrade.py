@@ -6,13 +6,12 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
+from models_in_text import onnx_check
 
 import xonnx
-from xonnx.api.check import onnx_check
 from xonnx.formats.onnx.reader import read_model
 from xonnx.formats.onnx.writer import write_model
 from xonnx.ops import schemas
-from xonnx.passes.framework.options import Options
 from xonnx.passes.lowering import versions
 from xonnx.passes.lowering.upgrade import upgrade_opset
 from xonnx.passes.lowering.version_steps import SAME_MEANING, STEPS
@@ -111,7 +110,7 @@ def test_a_changed_default_needs_an_entry():
 def test_results_are_kept(name):
     opset, graph = CASES[name]
     model = parsed(opset, graph)
-    reference = Reference(read_model(model), onnx_check(Options(), model))
+    reference = Reference(read_model(model), onnx_check(model))
     for target in range(opset, NEWEST + 1):
         result = upgraded(model, target)
         if target in (opset + 1, 11, 13, 18, 21):
@@ -160,7 +159,7 @@ def test_local_functions(axes, kept):
     model = parsed(11, "(float[2,3,4] x) => (float[2,1,4] y) { y = local.F<over=[1]>(x) }", function)
     result = upgraded(model, 18)
     assert [function.opset_import[0].version for function in result.functions] == [18] * kept
-    assert Reference(read_model(model), onnx_check(Options(), model)).difference(read_model(result)) is None
+    assert Reference(read_model(model), onnx_check(model)).difference(read_model(result)) is None
 
 
 def test_a_branch_that_cannot_run_is_upgraded_too():

@@ -1,0 +1,173 @@
+"""One description of all that was asked for, and the one function that does it.
+
+The tools, the public functions, the ONNX backend and the xDSL plug-in only build a `Job`, so they cannot differ.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialects.onnx.opsets import unknown_opsets
+from ..driver.greedy import FOLD, MERGE
+from ..formats.io.atomic import replace_file
+from ..formats.io.weights_users import refuse_to_replace_weights
+from ..passes.detection.extension import require_fusion
+from ..passes.edits.interface import InterfaceEdits
+from ..passes.framework.legalization import legalize
+from ..passes.framework.options import CANONICALIZATION, DETECTION, PADDING, Options
+from ..passes.framework.passes import OnnxPass
+from ..passes.framework.target import Format, Output
+from ..passes.framework.transform import transform
+from ..passes.lowering.upgrade import upgrade_opset
+from ..targets.catalog import all_rules, all_targets
+from ..values.errors import InputError, InvalidModelError, XonnxError
+from .extensions import context_with
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+    from xdsl.passes import ModulePass
+
+
+class CheckRequest(NamedTuple):
+    """`--check` and its settings. Without `feeds`, inputs are made up."""
+
+    feeds: Sequence[dict[str, Any]] = ()
+    tolerance: float | None = None
+    op_libraries: Sequence[str] = ()
+
+    @property
+    def is_given(self) -> bool:
+        """Any setting asks for the check."""
+        return bool(self.feeds or self.op_libraries) or self.tolerance is not None
+
+
+class Listener:
+    """Hears how a job goes. This one passes warnings on to Python's, and is silent otherwise."""
+
+    def stage(self, name: str, module: ModuleOp | None = None) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=4)
+
+    def checked(self, summary: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Job:
+    """`options.target` is where the model goes. `format` is that of the output, if it is not the target's first."""
+
+    options: Options
+    passes: Sequence[ModulePass] = ()
+    edits: InterfaceEdits = field(default_factory=InterfaceEdits)
+    opset: int | None = None
+    require_fusion: bool = False
+    check: CheckRequest | None = None
+    format: Format | None = None
+    output: Output = field(default_factory=Output)
+    listener: Listener = field(default_factory=Listener)
+
+
+def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = None) -> None:
+    """Edits, optimises, legalises and checks `module`, in place. `source` is the model as the user gave it."""
+    options = job.options
+    _check_rule_names(options)
+    if options.max_rewrites is not None:  # the driver counts in the report, which may have been used before
+        options = replace(options, max_rewrites=options.report.rewrites + options.max_rewrites)
+    for warning in unknown_opsets(module) if job.passes else ():
+        job.listener.warn(warning)
+    job.edits.apply(module, options)
+    if job.check is None:
+        return _rewrite(job, module, options)
+    from ..verify.result.bisection import run_checked
+    from .check import check_for
+
+    def pipeline(subject: ModuleOp, options: Options) -> None:
+        _rewrite(job if subject is module else replace(job, listener=Listener()), subject, options)
+
+    job.listener.checked(run_checked(module, pipeline, options, check_for(job, source)))
+
+
+def legalized(module: ModuleOp, options: Options) -> ModuleOp:
+    """`module` itself if the target takes it as it is, or else a copy that it takes."""
+    target = options.target
+    if not target.families and target.takes_as_it_is(module, options):
+        return module
+    run(Job(options), copy := module.clone())
+    return copy
+
+
+def write(job: Job, module: ModuleOp, path: str) -> None:
+    """Writes a module that is legal for the job's target."""
+    format = job.format or job.options.target.formats[0]
+    if format.write is not None:
+        return format.write(module, path, job.options, job.output)
+    assert format.text is not None
+    write_text(path, format.text(module, job.options, job.output))
+
+
+def write_text(path: str, text: str) -> None:
+    refuse_to_replace_weights(path)
+    with replace_file(path) as file:
+        file.write(text.encode("utf-8", "surrogateescape"))
+
+
+def _rewrite(job: Job, module: ModuleOp, options: Options) -> None:
+    target, report = options.target, options.report
+    if job.opset is not None:
+        upgrade_opset(module, job.opset, options)
+    if target.before_passes is not None:
+        target.before_passes(module, options)
+    keeps_remarks, earlier = report.keep_remarks, len(report.remarks)
+    report.keep_remarks = keeps_remarks or job.require_fusion
+    try:
+        for step in job.passes:
+            with job.listener.stage(step.name, module):
+                _run_pass(step, module, options)
+    finally:
+        report.keep_remarks = keeps_remarks
+    if job.require_fusion:
+        require_fusion(report.remarks[earlier:])
+    families = [step.families for step in job.passes if isinstance(step, OnnxPass)]
+    if target.takes_as_it_is(module, options):
+        if target.families and not any(target.families <= ran for ran in families):
+            transform(module, options.unlimited(*target.families))
+        return
+    simplifying = [ran - {DETECTION, PADDING} for ran in families if CANONICALIZATION in ran]
+    with job.listener.stage("legalize", module):
+        legalize(module, options, simplifying[-1] if simplifying else frozenset())
+
+
+def _run_pass(step: ModulePass, module: ModuleOp, options: Options) -> None:
+    if isinstance(step, OnnxPass):
+        return step.run(module, options)
+    from xdsl.utils.exceptions import DiagnosticException
+
+    try:
+        step.apply(context_with(options.extensions), module)
+        module.verify()
+    except DiagnosticException as error:
+        raise InvalidModelError(f"the pass {step.name} failed: {error}") from None
+    except (XonnxError, MemoryError):
+        raise
+    except Exception as error:  # another project's pass may raise anything at IR that it does not expect
+        raise InputError(f"the pass {step.name} failed: {type(error).__name__}: {error}") from error
+
+
+def _check_rule_names(options: Options) -> None:
+    if not options.skip:
+        return
+    steps = (target.labelling.__name__ for target in all_targets(options.extensions) if target.labelling)
+    known = {FOLD, MERGE, *steps, *(rule.name for rule in all_rules(options.extensions))}
+    for name in sorted(options.skip - known):
+        from difflib import get_close_matches
+
+        hints = [f"note: did you mean {close}?" for close in get_close_matches(name, known, 1)]
+        raise InputError(f"there is no rule named {name!r}", *hints, "note: --list-rules shows them all")

@@ -1,0 +1,89 @@
+"""What a target is: a description of where a model will run, as data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ...driver.rules import Rule
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
+    from xdsl.ir import Operation
+
+    from .graph import Graph
+    from .options import Options
+
+Legality: TypeAlias = Callable[[Any, "Graph"], bool | str]
+"""True for an operation that the target takes as it is. Otherwise False, or better the reason.
+
+Further lines of a reason are advice, such as "note: ...", which is shown once for all nodes.
+"""
+
+
+@dataclass(frozen=True)
+class Output:
+    """How a file is written. `external_data`: None puts weights apart if they came so, or pass 2 GB."""
+
+    external_data: bool | None = None
+    generic: bool = False
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file. It needs `text` or `write`; with both, `text` serves standard output.
+
+    Neither may change the module. `write` takes a path, and replaces that file safely.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    text: Callable[[ModuleOp, Options, Output], str] | None = None
+    write: Callable[[ModuleOp, str, Options, Output], None] | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """legal: see `Legality`. Constants, omitted operands and terminators are asked too.
+    rules: they join the passes of their family. Those of the family "legalization" are tried only on illegal
+        operations, before the shared ones of that family and the decompositions.
+    skip: the names of rules that it turns off, decompositions included.
+    avoids: why a rule that simplifies must not make this operation, though it is legal; or None.
+    dialects: those that its files can hold.
+    families: the rules that every model needs for it, even if no pass was asked for.
+    fold_limit: the default of `--fold-limit`.
+    before_passes, before_legalizing: steps on the whole module.
+    is_ready: a quick test, without facts, that a module is legal already.
+    labelling: wraps the writing of types and sizes into a function. `--skip` takes its name.
+    formats: the first is the default. xonnx's own text and drawings can always be written too.
+    runner: makes the runtime for `--check` from the options and the libraries of custom operators. Without
+        one, the result is written as ONNX and runs in onnxruntime.
+    runner_format: what `runner` loads, if not the first of `formats`.
+    """
+
+    name: str
+    summary: str = ""
+    legal: Legality | None = None
+    rules: Iterable[Rule] = ()
+    skip: frozenset[str] = frozenset()
+    avoids: Callable[[Any, Graph], str | None] | None = None
+    dialects: frozenset[str] = frozenset({"onnx", "detection"})
+    families: frozenset[str] = frozenset()
+    fold_limit: int | None = None
+    before_passes: Callable[[ModuleOp, Options], None] | None = None
+    before_legalizing: Callable[[ModuleOp, Options], None] | None = None
+    is_ready: Callable[[ModuleOp, Options], bool] | None = None
+    labelling: Callable[[Sequence[Operation], Graph], AbstractContextManager[None]] | None = None
+    formats: tuple[Format, ...] = ()
+    runner: Callable[[Options, Sequence[str]], Any] | None = None
+    runner_format: Format | None = None
+
+    def objection(self, op: Operation, graph: Graph) -> str | None:
+        """Why `op` is illegal, or None."""
+        verdict = self.legal is None or self.legal(op, graph)
+        return verdict if isinstance(verdict, str) else None if verdict else "the target does not take it"
+
+    def takes_as_it_is(self, module: ModuleOp, options: Options) -> bool:
+        return self.legal is None or (self.is_ready is not None and self.is_ready(module, options))

@@ -1,0 +1,17 @@
+"""Valid nodes that onnxruntime cannot run, or runs wrongly. No rule makes one for an ONNX target."""
+
+from __future__ import annotations
+
+from ...passes.framework.graph import Graph, Op
+from ...values.dtypes import F16, F32, F64, I32, I64, STRING, U8
+
+_SELECTABLE = (None, F16, F32, F64, I32, I64, STRING, U8)
+
+
+def missing_in_onnxruntime(op: Op, graph: Graph) -> str | None:
+    if op.kind == "Where" and (dtype := graph.fact(op.results[0]).dtype) not in _SELECTABLE:
+        return f"onnxruntime has no Where for {dtype}"
+    if op.kind == "Gather" and (x := graph.fact(op.operands[0])).dtype is STRING:
+        has_rows = any(size != 1 for size in x.dims[graph.attr(op, "axis") :][1:])
+        return "onnxruntime's Gather copies only the first string of each row" if has_rows else None
+    return None
