@@ -17,8 +17,8 @@ USE_LISTS = {
     "replace_uses_with_if",
 }
 # These edit a module while no driver runs, so they have no graph to ask.
-WITHOUT_A_DRIVER = {"interface.py", "transform.py", "lowering/text_forms.py"}
-PART_OF_THE_GRAPH = {"audit/journal.py"}
+WITHOUT_A_DRIVER = {"edits/interface.py", "framework/transform.py", "lowering/text_forms.py"}
+PART_OF_THE_GRAPH = {"framework/audit/journal.py"}
 
 
 def test_no_rule_reads_a_use_list():
@@ -29,5 +29,5 @@ def test_no_rule_reads_a_use_list():
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
         if isinstance(node, ast.Attribute) and node.attr in USE_LISTS
     }
-    assert "interface.py" in readers
+    assert "edits/interface.py" in readers
     assert readers <= WITHOUT_A_DRIVER | PART_OF_THE_GRAPH
