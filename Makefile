@@ -32,7 +32,7 @@ docs: .venv/.runtime
 
 # An editable install compiles nothing, and PYTHONDONTWRITEBYTECODE would double every start-up.
 bytecode: | $(BIN)/python
-	@$(BIN)/python -m compileall -q __init__.py api backend dialects driver formats ops passes runtime targets tools values verify
+	@$(BIN)/python -m compileall -q __init__.py api backend dialects driver formats ir ops passes runtime targets tools values verify
 
 clean:
 	rm -rf .venv build dist xonnx.egg-info

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .api.optimize import optimize
     from .driver.report import Report
     from .driver.semantics import Meaning, Semantics
+    from .ops.traits import Trait
     from .passes.framework.extension import Extension
     from .passes.framework.target import Format, Target
     from .values.errors import XonnxError
@@ -27,6 +28,7 @@ _HOMES = {
     "Semantics": ".driver.semantics",
     "Target": ".passes.framework.target",
     "Format": ".passes.framework.target",
+    "Trait": ".ops.traits",
     "XonnxError": ".values.errors",
     "check_rule": ".api.check_rule",
     "compile": ".api.compile",
@@ -47,6 +49,7 @@ __all__ = [
     "Report",
     "Semantics",
     "Target",
+    "Trait",
     "XonnxError",
     "check_rule",
     "compile",

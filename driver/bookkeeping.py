@@ -8,6 +8,7 @@ from typing import Any
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
+from ..ir.internals import operands_of
 from ..values.dim import Dim, Expr
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact
@@ -92,8 +93,8 @@ class Bookkeeping:
     def forget(self, op: Operation) -> list[SSAValue]:
         read: list[SSAValue] = []
         for inner in op.walk() if op.regions else (op,):
-            read += inner._operands
-            if not inner._operands and len(inner.results) == 1:
+            read += operands_of(inner)
+            if not operands_of(inner) and len(inner.results) == 1:
                 self._unfile_constant(inner)
             self.worklist.remove(inner)
             self.table.forget(inner)
@@ -155,7 +156,7 @@ class Bookkeeping:
         if self._derived:
             self._derived.pop(op, None)
         try:
-            operands = [table.seen_from(block, operand) for operand in op._operands]
+            operands = [table.seen_from(block, operand) for operand in operands_of(op)]
             step = self._solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)
             if learn and step.lessons and block is not None:
                 self._learn(block, step.lessons)
@@ -225,7 +226,7 @@ class Bookkeeping:
         """An equality such as min(n, i + 1) - i == 1 solves no symbol, but it still gives one value's size."""
         for size, number in lessons:
             if isinstance(size, Expr) and isinstance(number, int):
-                for value, fact in zip(op._operands, operands):
+                for value, fact in zip(operands_of(op), operands):
                     if size in (fact.shape or ()) and getattr(value.owner, "parent", None) is op.parent:
                         self.forced_sizes[value, fact.dims.index(size)] = number
 
@@ -266,7 +267,7 @@ class Bookkeeping:
 
         A visit takes time for each operand, result and inner operation, and each of those may ask for one.
         """
-        if not op.regions and len(op._operands) + len(op.results) <= _MAX_NARROW:
+        if not op.regions and len(operands_of(op)) + len(op.results) <= _MAX_NARROW:
             return False
         visits = self._costly_visits[op] = self._costly_visits.get(op, 0) + 1
         if visits > _MAX_COSTLY_VISITS:

@@ -10,6 +10,7 @@ from time import perf_counter
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
+from ..ir.internals import operands_of
 from ..values.dim import Dim
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import Fact, RankUnknown
@@ -17,7 +18,7 @@ from .bookkeeping import contents_key
 from .inference import FactTable
 from .report import Remark, Report
 from .rewriter import Rewriter
-from .rules import ANY_KIND, Rule, RuleSet
+from .rules import Rule, RuleIndex, RuleSet
 from .semantics import ABSENT, Meaning
 
 FOLD, MERGE, ROUNDING = "fold", "merge_twins", "rounding"
@@ -76,9 +77,9 @@ class Driver:
     ) -> None:
         self.graph, self.steps, self.strict, self.audit = graph, steps, strict, audit
         self.report = graph.report
-        self._rules = RuleSet(rule for rule in rules if not rule.late).by_kind()
-        self._late_rules = RuleSet(rule for rule in rules if rule.late).by_kind()
-        self._general_rules = self._rules.get(ANY_KIND, [])
+        self._rules = RuleIndex(rule for rule in rules if not rule.late)
+        self._late_rules = RuleIndex(rule for rule in rules if rule.late)
+        self._unwatched: dict[Operation, int] = {}  # the count of rewrites when such a rule last declined
         self._spent = 0
         self._has_regions = False
         self._recent: deque[str] = deque(maxlen=_CYCLE_SAMPLE)
@@ -115,7 +116,12 @@ class Driver:
                 report.remarks.append(Remark("missed", rule, name, reason, place))
 
     def _find_more_work(self) -> bool:
-        return self._visit_late() or self.graph.wake_postponed() or self._share_constants()
+        return (
+            self._visit_late()
+            or self.graph.wake_postponed()
+            or self._wake_unwatched()
+            or self._share_constants()
+        )
 
     def _share_constants(self) -> bool:
         """Moves a constant above an earlier region that holds its twin, and queues that twin to be merged."""
@@ -154,9 +160,9 @@ class Driver:
                 return
             if steps.merge and self._merge(op, meaning):
                 return
-            if self._try(self._rules.get(meaning.kind, self._general_rules), op):
+            if self._try(self._rules.rules_for(meaning.kind, meaning.traits), op):
                 return
-            if meaning.kind in self._late_rules or ANY_KIND in self._late_rules:
+            if self._late_rules.rules_for(meaning.kind, meaning.traits):
                 graph.worklist.defer(op)
         self._offer(op, meaning)
         if op.regions:
@@ -170,16 +176,25 @@ class Driver:
             return False
         graph.current = graph.cursor = op
         graph.created, graph.erased = [], []
-        rules = self._late_rules.get(graph.kind(op)) or self._late_rules.get(ANY_KIND, ())
+        meaning = graph.dialects.meaning(op)
+        rules = self._late_rules.rules_for(meaning.kind, meaning.traits)
         if op not in graph.doomed:
             self._try(rules, op)
         return True
+
+    def _wake_unwatched(self) -> bool:
+        """Queues the operations on which an unwatched rule declined before the last rewrite."""
+        stale = [op for op, spent in self._unwatched.items() if spent < self._spent]
+        for op in stale:
+            del self._unwatched[op]
+            self.graph.worklist.push(op)
+        return bool(stale)
 
     def _try(self, rules: Sequence[Rule], op: Operation) -> bool:
         if not rules:
             return False
         meaning = self.graph.dialects.meaning
-        sources = [meaning(value.op).kind for value in op._operands if type(value) is OpResult]
+        sources = [meaning(value.op).kind for value in operands_of(op) if type(value) is OpResult]
         for rule in rules:
             if rule.after and rule.after.isdisjoint(sources):
                 continue
@@ -197,8 +212,8 @@ class Driver:
                 graph.available.file((graph.dialects.owner(op), value), op.results[0], op.parent)
             return
         if meaning.identity is not None and op.results:
-            graph.available.file((meaning.identity, op._operands), op.results[0], op.parent)
-        inherited = (graph.table.get(op._operands[0]).shape or ()) if op._operands else ()
+            graph.available.file((meaning.identity, operands_of(op)), op.results[0], op.parent)
+        inherited = (graph.table.get(operands_of(op)[0]).shape or ()) if operands_of(op) else ()
         for result in op.results:
             graph.file(result, op.parent, inherited)
 
@@ -223,7 +238,7 @@ class Driver:
         known = [result for result in op.results if facts[result].value is not None and result.first_use]
         if not known:
             return False
-        operands = [graph.table.get(operand) for operand in op._operands]
+        operands = [graph.table.get(operand) for operand in operands_of(op)]
         on_constants = all(fact.value is not None or fact is ABSENT for fact in operands) and not op.regions
         if not (self.steps.fold_constants if on_constants else self.steps.fold_facts):
             return False
@@ -245,7 +260,7 @@ class Driver:
         graph = self.graph
         return sum(
             value.nbytes
-            for operand in set(op._operands)
+            for operand in set(operands_of(op))
             if isinstance(operand, OpResult)
             and graph.dialects.meaning(operand.op).is_constant
             and (value := graph.table.get(operand).value) is not None
@@ -287,10 +302,11 @@ class Driver:
 
         def is_twin(other: Operation) -> bool:
             return (
-                other._operands == op._operands and graph.dialects.meaning(other).identity == meaning.identity
+                operands_of(other) == operands_of(op)
+                and graph.dialects.meaning(other).identity == meaning.identity
             )
 
-        if self._merge_with_twin(op, (meaning.identity, op._operands), is_twin):
+        if self._merge_with_twin(op, (meaning.identity, operands_of(op)), is_twin):
             return True
         result = op.results[0]
         fact = facts[result]
@@ -341,6 +357,8 @@ class Driver:
             raise RuleError(message, f"note: --skip {rule.name} turns it off", place=place) from error
         stats.seconds += perf_counter() - started
         if replacement is None:
+            if rule.unwatched:
+                self._unwatched[op] = self._spent
             while graph.created:
                 graph.discard(graph.created.pop())
             if graph.reason is not None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ..ir.internals import operands_of
 from ..values import fact as facts
 from ..values.dim import LESSONS, Atom, Dim, bounds
 from ..values.errors import InvalidModelError
@@ -162,7 +163,7 @@ class FactTable:
         # Only stored constants count, or a chain that doubles could grow for ever without being folded.
         stored = {
             value: fact.value.nbytes
-            for value, fact in zip(op._operands, operands)
+            for value, fact in zip(operands_of(op), operands)
             if fact.value and isinstance(value, OpResult) and self.dialects.meaning(value.op).is_constant
         }
         given = sum(stored.values())

@@ -8,6 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
+from ..ir.internals import set_type
 from .rewriter import Rewriter
 from .rules import ANY_KIND, Rule
 from .semantics import defining_op
@@ -20,7 +21,7 @@ def retype(graph: Rewriter, values: Iterable[SSAValue]) -> None:
         op = defining_op(value)
         owner = op and dialects.owner(op)
         if owner and value in graph.table.facts and all(dialects.owner(use.operation) for use in value.uses):
-            value._type = owner.type_of(graph.table.facts[value], value.type)
+            set_type(value, owner.type_of(graph.table.facts[value], value.type))
 
 
 class _Listener(PatternRewriter):
@@ -109,4 +110,4 @@ def pattern_rule(pattern: RewritePattern, *kinds: str, family: str = "canonicali
         return op.results
 
     apply.__doc__ = type(pattern).__doc__
-    return Rule(type(pattern).__name__, kinds or (ANY_KIND,), apply, family)
+    return Rule(type(pattern).__name__, kinds or (ANY_KIND,), apply, family, unwatched=True)

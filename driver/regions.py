@@ -7,6 +7,7 @@ from itertools import count
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from ..ir.internals import operands_of
 from ..values.dim import MAX_SIZE, Atom, Dim, Expr, bounds, fresh, substitute
 from ..values.dtypes import DType
 from ..values.errors import InvalidModelError
@@ -97,7 +98,7 @@ class Regions:
         try:
             for op in block.ops:
                 meaning = table.dialects.meaning(op)
-                operands = [self.fact(operand) for operand in op._operands]
+                operands = [self.fact(operand) for operand in operands_of(op)]
                 if op is block.last_op:
                     return _without_twins(operands, outer) if equalities.values else operands
                 self.steps += 1
@@ -110,7 +111,7 @@ class Regions:
                     equalities.learn(a, b)
             return []
         except InvalidModelError:  # the equalities contradict each other, so the block never finishes
-            return [UNKNOWN for _ in block.last_op._operands] if block.last_op else []
+            return [UNKNOWN for _ in operands_of(block.last_op)] if block.last_op else []
         finally:
             self._equalities = outer
             self._depth -= 1
@@ -282,7 +283,7 @@ def captured_values(op: Operation) -> Iterator[SSAValue]:
             for block in region.blocks:
                 known.update(block.args)
         if inner is not op:
-            for operand in inner._operands:
+            for operand in operands_of(inner):
                 if operand not in known:
                     known.add(operand)
                     yield operand

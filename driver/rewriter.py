@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from ..ir.internals import next_use, operands_of
 from ..values.dim import Expr
 from ..values.fact import Fact
 from ..values.tensor import Tensor
@@ -33,6 +34,9 @@ class Rewriter(Bookkeeping):
     def kind(self, op: Operation) -> str:
         return self.dialects.meaning(op).kind
 
+    def has(self, op: Operation, trait: str) -> bool:
+        return trait in self.dialects.meaning(op).traits
+
     def producer(self, value: SSAValue | None, *kinds: str) -> Operation | None:
         """The operation that makes `value`, if it is of one of these kinds, or of any if none is given."""
         if not isinstance(value, OpResult):
@@ -53,7 +57,7 @@ class Rewriter(Bookkeeping):
         use = value.first_use
         reader = use and use.operation
         while use is not None and use.operation is reader:
-            use = use._next_use
+            use = next_use(use)
         if use is not None:
             self._watch(value)
         return use is None
@@ -164,7 +168,7 @@ class Rewriter(Bookkeeping):
         self.lost_use(old)
 
     def set_operands(self, op: Operation, operands: Sequence[SSAValue]) -> None:
-        old = op._operands
+        old = operands_of(op)
         op.operands = operands
         self.changed(op)
         for value in old:
@@ -191,12 +195,12 @@ class Rewriter(Bookkeeping):
             copies: dict[SSAValue, SSAValue] = dict(zip(block.args, arguments, strict=True))
             for op in body:
                 self.insert_unvisited(op.clone(copies))
-            return [copies.get(value, value) for value in terminator._operands]
+            return [copies.get(value, value) for value in operands_of(terminator)]
         for parameter, argument in zip(block.args, arguments, strict=True):
             self.replace(parameter, argument)
         for op in body:
             self.move(op)
-        return list(terminator._operands)
+        return list(operands_of(terminator))
 
     def insert_unvisited(self, op: Operation) -> Operation:
         """As `insert`, but leaves inference, and so any error in `op`, to its visit."""
@@ -214,7 +218,7 @@ class Rewriter(Bookkeeping):
             if op not in self.worklist.positions:
                 continue
             self._touch(op.parent)
-            self.erased.append((op, op._operands))
+            self.erased.append((op, operands_of(op)))
             for operand in self.discard(op):
                 if (
                     isinstance(operand, OpResult)

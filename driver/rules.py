@@ -22,6 +22,7 @@ class Rule:
     guarded: if not exact, whether it is tried only where `graph.may_round(op)`. If not, it asks for itself.
     unless: a family with which it would fight, and to which it yields.
     after: if given, it is tried only where an operand comes from an operation of one of these kinds.
+    unwatched: whether it reads the IR directly, so that it must be tried everywhere again after any change.
     late: whether it waits until no other work is left, when every reader has its facts and final form.
     """
 
@@ -34,6 +35,7 @@ class Rule:
     late: bool = False
     after: frozenset[str] = frozenset()
     guarded: bool = True
+    unwatched: bool = False
 
     @property
     def summary(self) -> str:
@@ -77,11 +79,21 @@ class RuleSet:
     def __add__(self, other: Iterable[Rule]) -> RuleSet:
         return RuleSet([*self, *other])
 
-    def by_kind(self) -> dict[str, list[Rule]]:
-        """Each list ends with the rules for `ANY_KIND`."""
-        index: dict[str, list[Rule]] = {}
-        for rule in self:
+
+class RuleIndex:
+    """Finds the rules for a kind of operation and for its traits, in their order. Those for `ANY_KIND` come last."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._numbered: dict[str, list[tuple[int, Rule]]] = {}
+        for number, rule in enumerate(rules):
             for kind in rule.kinds:
-                index.setdefault(kind, []).append(rule)
-        general = index.get(ANY_KIND, [])
-        return {kind: rules if kind == ANY_KIND else rules + general for kind, rules in index.items()}
+                self._numbered.setdefault(kind, []).append((number, rule))
+        self._found: dict[tuple[str, frozenset[str]], list[Rule]] = {}
+
+    def rules_for(self, kind: str, traits: frozenset[str]) -> list[Rule]:
+        found = self._found.get((kind, traits))
+        if found is None:
+            own = dict(entry for key in (kind, *traits) for entry in self._numbered.get(key, ()))
+            general = (rule for _, rule in self._numbered.get(ANY_KIND, ()))
+            found = self._found[kind, traits] = [*map(own.__getitem__, sorted(own)), *general]
+        return found

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.traits import IsTerminator
+from xdsl.traits import HasFolder, IsTerminator
 
 from ..values.errors import XonnxError
 from ..values.fact import UNKNOWN, Fact
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from .regions import Regions
 
 Facts = Sequence[Fact]
+
+FOLDABLE = "(foldable)"
+"""The trait of an operation that has no `Semantics`, but a folder of xDSL's."""
 
 ABSENT = Fact("unknown", length=0)
 """The fact of a placeholder for an omitted operand. Compare with `is`."""
@@ -31,6 +34,7 @@ class Meaning:
     solve: takes the place of `infer` for an operation that runs regions; see `Regions`.
     evaluate: the results for constant operands (None for an `ABSENT` one), or None to decline.
     pure: whether it may be erased when unused, provided that all inside its regions may be.
+    traits: further names under which rules are indexed, for properties that many kinds share.
     identity: operations with equal identities and operands give equal results. None: never.
     """
 
@@ -42,6 +46,7 @@ class Meaning:
     identity: Hashable | None = None
     is_constant: bool = False
     is_terminator: bool = False
+    traits: frozenset[str] = frozenset()
 
 
 class Semantics:
@@ -84,7 +89,7 @@ class Semantics:
 
 
 class Dialects:
-    """Finds the semantics of each operation. One that no dialect claims is left alone."""
+    """Finds the semantics of each operation. Of one that no dialect claims, only xDSL's traits are known."""
 
     def __init__(self, semantics: Sequence[Semantics]) -> None:
         self.semantics = semantics
@@ -104,7 +109,11 @@ class Dialects:
                     self._claimed_by_others[op] = semantics
                 return found
         self._claimed_by_others[op] = None
-        return Meaning(op.name, is_terminator=op.has_trait(IsTerminator, value_if_unregistered=False))
+        from xdsl.transforms.dead_code_elimination import would_be_trivially_dead
+
+        ends_block = op.has_trait(IsTerminator, value_if_unregistered=False)
+        traits = frozenset({FOLDABLE} if op.has_trait(HasFolder, value_if_unregistered=False) else ())
+        return Meaning(op.name, pure=would_be_trivially_dead(op), is_terminator=ends_block, traits=traits)
 
     def owner(self, op: Operation) -> Semantics | None:
         self.meaning(op)

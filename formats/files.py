@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import os
 import re
 import stat
@@ -34,12 +34,6 @@ SUFFIXES: dict[str, Format] = {
 }
 
 _SNIFFED = 4096
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive, such as a PyTorch or NumPy file",
     b"\x1f\x8b": "compressed with gzip",
@@ -132,7 +126,7 @@ def detect_format(data: Bytes, name: str) -> Format:
             raise FormatError(f"the file is no model that can be read: it is {what}", place=name)
     if head.startswith(LFS_POINTER):
         raise FormatError("the file is a Git LFS pointer, not a model", LFS_NOTE, place=name)
-    text = head.decode(_encoding(head), "replace").lstrip("\ufeff")
+    text = head.decode(json.detect_encoding(head), "replace").lstrip("\ufeff")
     if re.search(r"[\x00-\x08\x0e-\x19\x1c-\x1f]", text[:256]):
         if stated in ("mlir", "onnxtxt", "tflite") and head[0] != 0x08:  # the tag of ir_version
             return stated
@@ -152,18 +146,9 @@ def _detect_text(text: str, name: str, stated: Format | None) -> Format:
     raise FormatError(f"the file is no model, but text that starts with {text.strip()[:40]!r}", place=name)
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    if re.match(rb"([\t-~]\0){4}|(\0[\t-~]){4}", head):
-        return "utf-16-le" if head[0] else "utf-16-be"
-    return "utf-8"
-
-
 def decode_text(data: Bytes, name: str) -> str:
-    """UTF-8, or what a byte-order mark says. Every line then ends in a plain newline."""
-    encoding = _encoding(bytes(data[:8]))
+    """UTF-8, UTF-16 or UTF-32. Every line then ends in a plain newline."""
+    encoding = json.detect_encoding(bytes(data[:4]))
     try:
         text = str(data, encoding)
     except UnicodeDecodeError as error:

@@ -10,10 +10,11 @@ import numpy as np
 
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import broadcast_onto, broadcast_shapes, check_choice, same_shape
 from .erf import erf
 from .precision import as_real, like, widened
+from .traits import Trait
 
 __all__ = ["FUNCTIONS", "sigmoid"]
 
@@ -86,6 +87,8 @@ def _define(kind: str, compute: Callable[..., Any]) -> None:
 
 for _kind, _compute in FUNCTIONS.items():
     _define(_kind, _compute)
+
+add_trait(Trait.ELEMENTWISE, *FUNCTIONS)
 
 
 @shape_rule(*FUNCTIONS)

@@ -15,15 +15,36 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from . import integer_arithmetic as integer
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice, check_single
 from .contents import Interval, common_dtype, elementwise, is_countable
 from .precision import as_real, largest_finite, like, widened
+from .traits import Trait
 
 _LARGEST_SYMBOLIC_POWER = 4
 
 OnItems = Callable[..., Dim]
 OnBounds = Callable[..., Interval]
+
+add_trait(
+    Trait.ELEMENTWISE,
+    "Abs",
+    "Add",
+    "Clip",
+    "Div",
+    "Max",
+    "Mean",
+    "Min",
+    "Mod",
+    "Mul",
+    "Neg",
+    "Pow",
+    "Relu",
+    "Sign",
+    "Sub",
+    "Sum",
+)
+add_trait(Trait.COMMUTATIVE, "Add", "Mul", "Max", "Min", "Sum", "Mean")
 
 
 def _check_divisor(b: Array) -> None:

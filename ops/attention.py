@@ -13,14 +13,17 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice, check_rank, same_size, sizes_of
 from .precision import like, widened
 from .softmax import softmax
+from .traits import Trait
 
 __all__ = ["head_width", "merged_heads", "rotary_embedding", "split_heads"]
 
 Modifier = Callable[[Array], Sequence[Array]]
+
+add_trait(Trait.WEIGHTED_SUM, "Attention")
 
 
 def head_width(width: Dim, heads: int | None) -> Dim:

@@ -12,11 +12,12 @@ from ..values.dtypes import BOOL, F8E8M0, STRING, DType
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array, decode, encode
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice
 from .contents import Interval, elementwise, is_countable
 from .integer_arithmetic import absolute, absolute_bounds, sign_bounds
 from .precision import as_real, widened
+from .traits import Trait
 
 __all__ = ["convert"]
 
@@ -28,6 +29,8 @@ _LARGEST = {
 }
 _E8M0_BIAS, _E8M0_NAN = 127, 255
 _SPECIAL_SPELLINGS = {"nan": "NaN", "inf": "INF", "-inf": "-INF"}
+
+add_trait(Trait.ELEMENTWISE, "Cast")
 
 
 def convert(x: Array, to: DType, saturate: bool = True, round_mode: str = "up") -> Array:

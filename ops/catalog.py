@@ -55,3 +55,4 @@ OPERATORS = Registry(modules=FAMILIES)
 shape_rule = OPERATORS.shape_rule
 kernel = OPERATORS.kernel
 declare = OPERATORS.declare
+add_trait = OPERATORS.add_trait

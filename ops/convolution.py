@@ -13,9 +13,10 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, RankUnknown, all_ints, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_rank, same_shape, same_size
 from .precision import like, widened
+from .traits import Trait
 from .windows import Window, check_fits, listed, spatial_rank, window_of
 
 __all__ = [
@@ -29,6 +30,8 @@ __all__ = [
 ]
 
 _PATCH_ELEMENTS = 1 << 18  # gathered at a time, so that they stay in the cache
+
+add_trait(Trait.WEIGHTED_SUM, "Conv", "ConvTranspose")
 
 
 def per_channel(values: Array, rank: int) -> Array:

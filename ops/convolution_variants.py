@@ -15,15 +15,18 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact, all_ints, tensor
 from ..values.tensor import Array
 from .activations import sigmoid
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import as_size, check_choice, check_rank, integers, same_shape, same_size, vector_items
 from .convolution import conv, conv_geometry, conv_shape, overlap_add, per_channel
 from .precision import like, widened
 from .quantization import EXACT_IN_FLOAT32, saturated
 from .sampling import sampled
+from .traits import Trait
 from .windows import window_of
 
 __all__ = ["qlinear_conv_shape"]
+
+add_trait(Trait.WEIGHTED_SUM, "DeformConv")
 
 
 @shape_rule("ConvInteger")

@@ -12,11 +12,14 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, constant
 from ..values.tensor import Array, Tensor
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import normalize_axis, replaced, same_size
 from .contents import moved
+from .traits import Trait
 
 __all__ = ["check_element_indices", "check_indices", "element_index", "index_depth"]
+
+add_trait(Trait.MOVES_DATA, "Gather", "GatherElements", "GatherND")
 
 
 def check_indices(indices: Fact, size: Dim) -> None:

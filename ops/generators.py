@@ -12,7 +12,7 @@ from ..values.dtypes import F32
 from ..values.errors import InvalidModelError
 from ..values.fact import MAX_ITEMS, Fact, RankUnknown, all_ints, constant, from_items, tensor
 from ..values.tensor import Array, Tensor
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import (
     as_size,
     check_rank,
@@ -26,6 +26,9 @@ from .checks import (
 )
 from .contents import common_dtype, is_countable, moved
 from .precision import like, widened
+from .traits import Trait
+
+add_trait(Trait.MOVES_DATA, "OneHot")
 
 
 def _fill(value: Tensor | None) -> Tensor:

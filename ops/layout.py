@@ -12,7 +12,7 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, all_ints, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import (
     as_size,
     broadcast_shapes,
@@ -24,8 +24,11 @@ from .checks import (
     vector_items,
 )
 from .contents import common_dtype, either, moved
+from .traits import Trait
 
 __all__ = ["concatenated_sizes", "permutation", "split_sizes"]
+
+add_trait(Trait.MOVES_DATA, "Concat", "Expand", "Split", "Tile", "Transpose")
 
 
 def permutation(perm: Sequence[int] | None, rank: int) -> tuple[int, ...]:

@@ -12,14 +12,17 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import broadcast_shapes, check_rank, same_shape, same_size
 from .contents import common_dtype
 from .precision import like, widened
+from .traits import Trait
 
 __all__ = ["einsum_terms"]
 
 _TERM = re.compile(r"[a-zA-Z]*\.?[a-zA-Z]*")
+
+add_trait(Trait.WEIGHTED_SUM, "Einsum")
 
 
 def einsum_terms(equation: str, count: int) -> tuple[list[str], str]:

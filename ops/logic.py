@@ -11,11 +11,12 @@ from ..values.dim import Dim
 from ..values.dtypes import BOOL
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice
 from .contents import Interval, either, elementwise, hull, truth
 from .integer_arithmetic import maximum_bounds, minimum_bounds
 from .precision import like, widened
+from .traits import Trait
 
 
 def _equal_bounds(a: Interval, b: Interval) -> Interval:
@@ -85,6 +86,12 @@ def _masked_bounds(*operands: Interval) -> Interval | None:
 
 def _merged_bits_bounds(a: Interval, b: Interval) -> Interval | None:
     return (0, 2 ** int(max(a[1], b[1])).bit_length() - 1) if min(a[0], b[0]) >= 0 else None
+
+
+add_trait(Trait.ELEMENTWISE, *_PREDICATES, "Not", "IsInf", "IsNaN", "Where")
+add_trait(Trait.ELEMENTWISE, "BitShift", "BitwiseAnd", "BitwiseNot", "BitwiseOr", "BitwiseXor")
+add_trait(Trait.COMMUTATIVE, *"And Or Xor Equal BitwiseAnd BitwiseOr BitwiseXor".split())
+add_trait(Trait.MOVES_DATA, "Where")
 
 
 for _kind in _PREDICATES:

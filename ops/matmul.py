@@ -12,13 +12,16 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import broadcast_onto, broadcast_shapes, check_rank, same_size, sizes_of
 from .precision import like, widened
+from .traits import Trait
 
 __all__ = ["matrix_product", "product_sizes"]
 
 _ANY_RANK_SINCE = 29  # the version of Gemm from which A need not be a matrix
+
+add_trait(Trait.WEIGHTED_SUM, "Gemm", "MatMul")
 
 
 def product_sizes(a: Sequence[Dim], b: Sequence[Dim]) -> tuple[Dim, ...]:

@@ -12,13 +12,16 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, all_ints, from_items, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import as_size, check_choice, check_single, integers, known_ints, normalize_axes, vector_items
 from .contents import is_countable, moved
+from .traits import Trait
 
 __all__ = ["pad_widths", "padded", "zero_of"]
 
 _MODES = ("constant", "reflect", "edge", "wrap")
+
+add_trait(Trait.MOVES_DATA, "Pad")
 
 
 def zero_of(x: Array) -> Array:

@@ -11,10 +11,13 @@ from ..values.dtypes import BOOL, DType
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import as_size, check_single, sizes_of
 from .contents import index_bounds
 from .precision import like, widened
+from .traits import Trait
+
+add_trait(Trait.RANDOM_IN_TRAINING, "Dropout")
 
 
 def _generator(seed: float | None) -> np.random.Generator:

@@ -13,10 +13,11 @@ from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .activations import FUNCTIONS
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice, check_rank, same_shape
 from .matmul import matrix_product
 from .precision import like, widened
+from .traits import Trait
 
 __all__: list[str] = []
 
@@ -39,6 +40,8 @@ _ACTIVATIONS: dict[str, tuple[Callable[..., Array], dict[str, float]]] = {
     "tanh": (np.tanh, {}),
     "thresholdedrelu": (FUNCTIONS["ThresholdedRelu"], {"alpha": 1.0}),
 }
+
+add_trait(Trait.WEIGHTED_SUM, "GRU", "LSTM", "RNN")
 
 
 class Cell(NamedTuple):

@@ -25,6 +25,7 @@ from ..values.fact import RankUnknown, constant
 from ..values.tensor import Array, Tensor
 from . import schemas
 from .schemas import Schema
+from .traits import Trait
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -153,7 +154,7 @@ class Registry:
         self._loading = RLock()
         self._definitions: dict[tuple[str, bool], list[Definition]] = {}
         self._schemas: dict[str, Schema] = {}
-        self._random: set[str] = set()
+        self._traits: dict[str, frozenset[Trait]] = {}
 
     def shape_rule(
         self, *kinds: str, since: int = 1, form: Form | None = None
@@ -167,8 +168,12 @@ class Registry:
     def kernel(self, *kinds: str, since: int = 1, random: bool = False) -> Callable[[Function], Function]:
         """Registers arrays -> arrays. It must not change its inputs. A `random` one is never folded."""
         if random:
-            self._random.update(kinds)
+            self.add_trait(Trait.RANDOM, *kinds)
         return self._decorator(kinds, since, is_kernel=True)
+
+    def add_trait(self, trait: Trait, *kinds: str) -> None:
+        for kind in kinds:
+            self._traits[kind] = self._traits.get(kind, frozenset()) | {Trait(trait)}
 
     def declare(self, schema: Schema) -> None:
         """Gives the signature of an operator that the standard lacks, for defaults and verification."""
@@ -206,9 +211,15 @@ class Registry:
     def find_kernel(self, kind: str, version: int) -> Definition | None:
         return self._find(kind, version, is_kernel=True)
 
-    def is_random(self, kind: str) -> bool:
+    def traits_of(self, kind: str) -> frozenset[Trait]:
         self._load(kind)
-        return kind in self._random or any(parent.is_random(kind) for parent in self._parents)
+        return self._traits.get(kind, frozenset()).union(
+            *(parent.traits_of(kind) for parent in self._parents)
+        )
+
+    def is_random(self, kind: str, operands: int) -> bool:
+        traits = self.traits_of(kind)
+        return Trait.RANDOM in traits or (Trait.RANDOM_IN_TRAINING in traits and operands > 2)
 
     def schema(self, kind: str, opset: int) -> Schema | None:
         if schemas.history(kind):

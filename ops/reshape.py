@@ -11,13 +11,16 @@ from ..values.dim import Dim, Expr
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, all_ints
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import as_size, check_rank, integers, known_ints, normalize_axes, normalize_axis, vector_items
 from .contents import either, reshaped
+from .traits import Trait
 
 __all__ = ["reshaped_sizes"]
 
 _MAX_ZERO_FACTORS = 8
+
+add_trait(Trait.MOVES_DATA, "Flatten", "Reshape", "Squeeze", "Unsqueeze")
 
 
 def reshaped_sizes(source: Sequence[Dim] | None, target: Sequence[Dim], allowzero: bool) -> tuple[Dim, ...]:

@@ -12,12 +12,16 @@ from ..values.dtypes import I64
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import as_size, check_choice, check_rank, normalize_axis, replaced, scalar_item
 from .contents import hull, index_bounds
 from .precision import widened
+from .traits import Trait
 
 _PARTITION_FROM = 512  # elements in a row, from which it pays not to sort them all
+
+add_trait(Trait.MOVES_DATA, "Compress")
+add_trait(Trait.SIZE_DEPENDS_ON_DATA, "NonZero", "Compress", "Unique")
 
 
 @shape_rule("NonZero")

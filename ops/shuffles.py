@@ -9,10 +9,13 @@ from ..values.dim import Dim
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice, check_rank, check_single, same_size
 from .contents import hull
 from .padding import zero_of
+from .traits import Trait
+
+add_trait(Trait.MOVES_DATA, "DepthToSpace", "ReverseSequence", "SpaceToDepth", "Trilu")
 
 
 def _image_sizes(x: Fact, blocksize: int, mode: str) -> tuple[Dim, ...]:

@@ -9,9 +9,10 @@ from ..values.dim import MAX_SIZE
 from ..values.dtypes import I64
 from ..values.fact import Fact, fits, from_items, tensor
 from ..values.tensor import Array
-from .catalog import declare, kernel, shape_rule
+from .catalog import add_trait, declare, kernel, shape_rule
 from .checks import normalize_axis
 from .schemas import AttributeSpec, Port, Schema
+from .traits import Trait
 
 declare(
     Schema(
@@ -24,6 +25,8 @@ declare(
         {"T": frozenset(f"tensor({dtype.onnx_name})" for dtype in dtypes.ALL)},
     )
 )
+
+add_trait(Trait.MOVES_DATA, "Identity")
 
 
 @shape_rule("Identity")

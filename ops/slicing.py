@@ -11,9 +11,10 @@ from ..values.dim import MAX_SIZE, Dim, Expr
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact, all_ints
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_rank, integers, known_ints, normalize_axes, normalize_axis, vector_items
 from .contents import moved
+from .traits import Trait
 
 __all__ = ["OPEN_ENDS", "Window", "resolve_window", "slice_windows"]
 
@@ -21,6 +22,8 @@ __all__ = ["OPEN_ENDS", "Window", "resolve_window", "slice_windows"]
 OPEN_ENDS = (2**31 - 1, 2**63 - 1)
 # No tensor is taken to be this large, so an end such as tf2onnx's 10**9 is past an axis of long rows.
 _MAX_ELEMENTS = 2**42
+
+add_trait(Trait.MOVES_DATA, "Slice")
 
 
 class Window(NamedTuple):

@@ -13,11 +13,14 @@ from ..values.dtypes import BOOL, F32, I64, STRING
 from ..values.errors import InvalidModelError, UnsupportedError
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
-from .catalog import kernel, shape_rule
+from .catalog import add_trait, kernel, shape_rule
 from .checks import check_choice, check_rank, same_size
 from .contents import elementwise
+from .traits import Trait
 
 _CASE_CHANGES = {"NONE": str, "LOWER": str.lower, "UPPER": str.upper}
+
+add_trait(Trait.SIZE_DEPENDS_ON_DATA, "StringSplit", "StringNormalizer")
 
 
 @shape_rule("StringConcat")

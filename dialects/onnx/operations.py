@@ -9,14 +9,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
-from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr, UnknownLoc
-from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue, SSAValues, Use
+from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr
+from xdsl.ir import Attribute, Block, OpTraits, Region, SSAValue
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
 
+from ...ir.internals import QuickOperation
 from ...ops import schemas
+from ...ops.catalog import OPERATORS
+from ...ops.traits import Trait
 from ...values.tensor import Tensor
 from .attributes import TensorAttr, decode
 from .types import NONE, tensor_type
@@ -43,29 +45,8 @@ REGION_NAMES = {
     "SequenceMap": ("body",),
 }
 
-_NOWHERE = UnknownLoc()
 
-
-class _Results(SSAValues[Any]):
-    __getitem__ = tuple.__getitem__  # pyright: ignore[reportAssignmentType]
-
-
-class _Operands(_Results):
-    """Reads as a plain tuple, several times faster than xDSL's view, and takes assignments as that does."""
-
-    op: Operation
-
-    def __setitem__(self, index: int, value: SSAValue) -> None:
-        op = self.op
-        values, use = list(op._operands), op._operand_uses[index]
-        values[index].remove_use(use)
-        value.add_use(use)
-        values[index] = value
-        op._operands = changed = _Operands(values)
-        changed.op = op
-
-
-class OnnxOp(Operation):
+class OnnxOp(QuickOperation):
     """A node. `kind` is its operator's key (see `schemas.kind_of`)."""
 
     kind: str
@@ -97,48 +78,6 @@ class OnnxOp(Operation):
         if successors:
             op.successors = successors
         return op
-
-    @classmethod
-    def make(
-        cls,
-        operands: Sequence[SSAValue],
-        result_types: Sequence[Attribute],
-        properties: Mapping[str, Attribute] = {},
-        attributes: Mapping[str, Attribute] = {},
-        regions: Sequence[Region] = (),
-        location: LocationAttr | None = None,
-    ) -> Self:
-        """`create` for callers that have already told attributes from annotations."""
-        # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
-        op = object.__new__(cls)
-        op._operands = values = _Operands(operands)
-        values.op = op
-        op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
-        for operand, use in zip(operands, uses):
-            operand.add_use(use)
-        op.results = _Results([OpResult(type_, op, index) for index, type_ in enumerate(result_types)])
-        op.properties, op.attributes = dict(properties), dict(attributes)
-        op.location = location or _NOWHERE
-        op.parent = op._next_op = op._prev_op = None
-        for region in regions:
-            op.add_region(region)
-        op.__post_init__()
-        return op
-
-    def __post_init__(self) -> None:
-        pass
-
-    # Identity, as for any operation, but without a call into Python.
-    __hash__ = object.__hash__
-    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
-
-    def _set_operands(self, new: Sequence[SSAValue]) -> None:
-        Operation.operands.fset(self, new)  # pyright: ignore[reportOptionalCall, reportAttributeAccessIssue]
-        self._operands = values = _Operands(self._operands)
-        values.op = self
-
-    if not TYPE_CHECKING:
-        operands = property(attrgetter("_operands"), _set_operands)
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -297,10 +236,14 @@ def _new_class(name: str, kind: str, version: int | None) -> type[OnnxOp]:
     members: dict[str, Any] = {"name": name, "kind": kind, "pinned_version": version}
     if kind in REGION_NAMES:
         members["traits"] = OpTraits(lambda: (RecursiveMemoryEffect(),))
-    elif kind.startswith(("Random", "Bernoulli", "Multinomial", "Dropout")):
-        members["traits"] = OpTraits(lambda: ())
+    else:
+        members["traits"] = OpTraits(lambda: () if _may_be_random(kind) else (NoMemoryEffect(),))
     base = DetectionOp if name.startswith("detection.") else OnnxOp
     return cast("type[OnnxOp]", type(name.partition(".")[2] + "Op", (base,), members))
+
+
+def _may_be_random(kind: str) -> bool:
+    return not OPERATORS.traits_of(kind).isdisjoint((Trait.RANDOM, Trait.RANDOM_IN_TRAINING))
 
 
 def class_of_kind(kind: str) -> type[OnnxOp]:

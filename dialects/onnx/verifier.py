@@ -15,6 +15,7 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, SymbolTable
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
+from ...ir.internals import operands_of
 from ...ops import schemas
 from ...ops.schemas import Port, Schema
 from ...values.errors import InvalidModelError, XonnxError
@@ -48,7 +49,7 @@ def _verify_tree(
     try:
         if op.attributes:
             verify_annotations(op.attributes, of_operation=isinstance(op, OnnxOp))
-        if not visible.issuperset(op._operands):
+        if not visible.issuperset(operands_of(op)):
             index = [operand in visible for operand in op.operands].index(False)
             raise InvalidModelError(
                 f"input {index} is not defined before this use: it comes later, in a cycle or out of scope"
@@ -207,13 +208,13 @@ def _signature(schema: Schema) -> _Signature:
 
 def check_signature(op: OnnxOp, schema: Schema) -> None:
     _, inputs, outputs, required = _signatures.get(id(schema)) or _signature(schema)
-    operands, properties = op._operands, op.properties
+    operands, properties = operands_of(op), op.properties
     if not inputs.fewest <= len(operands) <= inputs.most:
         raise _miscount("input", len(operands), inputs.fewest, inputs.most)
     if not outputs.fewest <= len(op.results) <= outputs.most:
         raise _miscount("output", len(op.results), outputs.fewest, outputs.most)
     for index, operand in enumerate(operands):
-        if type(operand._type) is NoneType and (
+        if type(operand.type) is NoneType and (
             index in inputs.required or (inputs.repeats_required and index >= len(schema.inputs) - 1)
         ):
             port = schema.inputs[min(index, len(schema.inputs) - 1)]

@@ -31,6 +31,7 @@ from ...dialects.onnx.operations import (
 )
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import UNKNOWN_TYPE, SequenceType, tensor_parts
+from ...ir.internals import operands_of
 from ...ops import schemas
 from ...ops.schemas import Schema
 from ...values.errors import InvalidModelError, UnsupportedError, XonnxError
@@ -173,7 +174,7 @@ class FunctionWriter:
         names, notes = self.names.of, op.attributes
         fields, schema = self._operators.get(type(op)) or self._operator(op)
         try:
-            inputs = [names[id(value)] for value in op._operands]
+            inputs = [names[id(value)] for value in operands_of(op)]
         except KeyError:
             raise InvalidModelError("one of its inputs is not defined in its scope") from None
         node = holder.node.add(input=inputs, output=[names[id(value)] for value in op.results], **fields)

@@ -13,6 +13,7 @@ from ...dialects.onnx.operations import ConstantOp, NoValueOp, OnnxOp, class_of_
 from ...dialects.onnx.types import type_of
 from ...dialects.onnx.verifier import check_signature
 from ...driver.semantics import ABSENT
+from ...ir.internals import set_type
 from ...ops import schemas
 from ...ops.catalog import OPERATORS
 from ...ops.schemas import Schema
@@ -107,7 +108,8 @@ class Builder:
         return op.results
 
     def describe(self, value: Value, known: Fact) -> None:
-        self.facts[value], value._type = known, type_of(known)
+        self.facts[value] = known
+        set_type(value, type_of(known))
 
     def _absent(self) -> Value:
         op = NoValueOp.new()

@@ -8,12 +8,15 @@ from ...values.dim import MAX_SIZE, Dim, bounds, fresh, maximum, minimum
 from ...values.dtypes import I64
 from ...values.errors import InputError, InvalidModelError
 from ...values.fact import Fact, tensor
-from ..catalog import kernel, shape_rule
+from ..catalog import add_trait, kernel, shape_rule
+from ..traits import Trait
 from .arguments import Floats, Integers, as_floats, as_integer, as_iou_threshold, as_real
 from .facts import boxes_and_scores, known_number, verifying
 from .greedy import corners_of, ranked, suppress
 
 __all__ = ["nms_arguments", "non_max_suppression", "select_rows"]
+
+add_trait(Trait.SIZE_DEPENDS_ON_DATA, "NonMaxSuppression")
 
 
 def nms_arguments(

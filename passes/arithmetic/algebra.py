@@ -15,14 +15,13 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 _NEUTRAL = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1, "Pow": 1, "And": 1, "Or": 0, "Xor": 0}
-_COMMUTATIVE = ("Add", "Mul", "And", "Or", "Xor")
 _WHOLE = ("Ceil", "Floor", "Round", "Sign")
 
 
 def _beside_neutral(op: Op, graph: Graph) -> tuple[Value, Value] | None:
     """The operand that `op` hands on, and the neutral one."""
     neutral = _NEUTRAL[op.kind]
-    for x, other in either_way(op) if op.kind in _COMMUTATIVE else [tuple(op.operands)]:
+    for x, other in either_way(op):
         if graph.scalar(other) == neutral and broadcasts_into(graph.fact(other), graph.fact(x)):
             return x, other
     return None
@@ -89,7 +88,7 @@ def drop_repeated_function(op: Op, graph: Graph) -> Value | None:
 @rewrite("Add", "Sub")
 def absorb_negation(op: Op, graph: Graph) -> Value | None:
     """x + (-y) -> x - y, and x - (-y) -> x + y"""
-    for x, other in either_way(op) if op.kind == "Add" else [tuple(op.operands)]:
+    for x, other in either_way(op):
         if (negation := graph.producer(other, "Neg")) and broadcasts(op, graph):
             return graph.emit("Sub" if op.kind == "Add" else "Add", x, negation.operands[0])
     return None

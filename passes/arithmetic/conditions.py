@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ...driver.rules import RuleSet
+from ...ops.traits import Trait
 from ...values.dtypes import BOOL, I32, I64
 from ...values.tensor import Tensor
-from ..framework.elementwise import BROADCASTING
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import constant_expansion, keeps_shape
 
@@ -24,7 +24,7 @@ def _as_result(x: Value, op: Op, graph: Graph) -> Value | None:
     return None if constant is None else graph.emit("Expand", x, constant)
 
 
-@rewrite(*BROADCASTING, "Cast", "Clip", "Not")
+@rewrite(Trait.ELEMENTWISE)
 def fold_pinned_result(op: Op, graph: Graph) -> Value | None:
     """An integer or bool result whose range is one value -> that value, such as x * 0 or size < 0"""
     result = graph.fact(op.results[0])

@@ -44,7 +44,7 @@ class _Step(NamedTuple):
 def _step(op: Op | None, graph: Graph) -> _Step | None:
     if op is None:
         return None
-    for x, other in either_way(op) if op.kind in ("Add", "Mul") else [tuple(op.operands)]:
+    for x, other in either_way(op):
         known = graph.fact(other).value
         if known is not None and graph.fact(x).value is None and broadcasts(op, graph):
             array = graph.array(other) if known.size <= _MAX_COPIED or graph.single_use(other) else None

@@ -6,26 +6,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...ops.traits import Trait
 from ...values.dtypes import I64
 from ..control.region_edits import yielded_by
+from ..framework.elementwise import is_unary
 from ..framework.graph import Op, Value
 from .batcher import Batched, Batcher, Lifted, Refusal, batches
 from .paddings import chosen, converted, greatest, iota, longest, resized, size_of, unsqueezed, vector
 
 _KEEPING_ZERO = ("Cast", "Identity", "Relu", "Abs")
-_UNARY = """Acos Acosh Asin Asinh Atan Atanh Ceil Celu Clip Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
-    HardSwish IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Round Selu Sigmoid Sign Sin Sinh Softplus
-    Softsign Sqrt Tan Tanh""".split()
-_BROADCASTING = """Add Sub Mul Div Mod Pow Min Max Sum Mean Equal Less Greater LessOrEqual GreaterOrEqual
-    And Or Xor Where BitwiseAnd BitwiseOr BitwiseXor""".split()
 # Batched, these cannot fail on an image for which the other branch is meant.
-_SAFE_IN_BRANCHES = {*_KEEPING_ZERO, *_UNARY, *_BROADCASTING} - {"Div", "Mod"} | set(
-    """Constant NoValue Yield Concat ConstantOfShape Expand Pad Shape Size Slice Squeeze Unsqueeze Transpose
+_SAFE_IN_BRANCHES = frozenset(
+    """Constant Identity NoValue Yield Concat ConstantOfShape Expand Pad Shape Size Slice Squeeze Unsqueeze Transpose
     NonMaxSuppression ReduceMax ReduceMin ReduceSum ReduceProd""".split()
 )
 
 
-@batches(*_KEEPING_ZERO, *_UNARY, "DequantizeLinear", "QuantizeLinear")
+@batches("Identity", "DequantizeLinear", "QuantizeLinear")
 def batch_unary(batcher: Batcher, op: Op) -> Batched | None:
     x, graph = batcher.batched(op.operands[0]), batcher.graph
     parameters = [batcher.same(op, index) for index in range(1, len(op.operands))]
@@ -34,7 +31,11 @@ def batch_unary(batcher: Batcher, op: Op) -> Batched | None:
     return x.holding(graph.rebuild(op, x.value, *parameters)[0], x.axis, x.zeros and op.kind in _KEEPING_ZERO)
 
 
-@batches(*_BROADCASTING)
+@batches(Trait.ELEMENTWISE)
+def batch_elementwise(batcher: Batcher, op: Op) -> Lifted | Sequence[Lifted] | None:
+    return (batch_unary if is_unary(op, batcher.graph) else batch_broadcasting)(batcher, op)
+
+
 def batch_broadcasting(batcher: Batcher, op: Op) -> Batched | None:
     graph, result = batcher.graph, batcher.fact(op.results[0])
     operands: list[Lifted] = []
@@ -156,7 +157,12 @@ def batch_branches(batcher: Batcher, op: Op) -> Sequence[Batched]:
     condition = batcher.reshaped(batcher.whole(op.operands[0]), [])
     for inner in (inner for block in blocks for inner in block.ops):
         indices = batcher.fact(inner.operands[1]) if graph.kind(inner) == "Gather" else None
-        if graph.kind(inner) not in _SAFE_IN_BRANCHES and (indices is None or indices.value is None):
+        is_total = graph.has(inner, Trait.ELEMENTWISE) and graph.kind(inner) not in ("Div", "Mod")
+        if (
+            not is_total
+            and graph.kind(inner) not in _SAFE_IN_BRANCHES
+            and (indices is None or indices.value is None)
+        ):
             raise Refusal(f"{graph.dialects.describe(inner)[0]} could fail if its branch always ran")
     for block in blocks:
         batcher.run(inner for inner in block.ops if inner is not block.last_op)

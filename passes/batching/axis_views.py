@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ...values.dim import Dim
 from ...values.fact import Fact
 from ..framework.graph import Graph, Op, Value
+from ..framework.shaping import RESHAPES
 
-RESHAPING = ("Squeeze", "Unsqueeze", "Reshape", "Flatten", "Identity")
+RESHAPING = (*RESHAPES, "Identity")
 POINTWISE = ("DequantizeLinear", "Sigmoid")
 
 

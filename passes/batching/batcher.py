@@ -105,13 +105,13 @@ class Batcher:
                 if not self.may_hoist(op):
                     raise Refusal("it could fail before a loop that makes no trips")
                 return graph.rebuild(op, *inputs)
-            for rule in (*_PRECISE_RULES.get(meaning.kind, ()), *_GENERAL_RULES.get(meaning.kind, ())):
+            keys = (meaning.kind, *sorted(meaning.traits))
+            general = [rule for key in keys for rule in _GENERAL_RULES.get(key, ())]
+            for rule in (*_PRECISE_RULES.get(meaning.kind, ()), *general):
                 if (found := rule(self, op)) is not None:
                     results = [found] if isinstance(found, Batched | Value) else found
                     return [self._settled(new, old) for new, old in zip(results, op.results)]
-            why = "there is no batching rule for " + (
-                "this form of it" if meaning.kind in _GENERAL_RULES else "it"
-            )
+            why = "there is no batching rule for " + ("this form of it" if general else "it")
         except RankUnknown:
             why = "a rank is unknown"
         except InvalidModelError as error:

@@ -41,7 +41,7 @@ def _progressions(loop: LoopView) -> dict[Value, _Progression]:
         start, update = graph.fact(slot.initial), graph.producer(slot.yielded, "Add", "Sub")
         if update is None or start.dtype not in (I32, I64) or not isinstance(start.item, int):
             continue
-        for x, other in either_way(update) if update.kind == "Add" else [tuple(update.operands)]:
+        for x, other in either_way(update):
             step = graph.fact(other).item
             if x is slot.argument and isinstance(step, int) and graph.fact(slot.yielded).shape == start.shape:
                 step = step if update.kind == "Add" else -step

@@ -5,19 +5,11 @@ from __future__ import annotations
 from xdsl.ir import Operation
 
 from ...dialects.onnx.operations import OnnxOp
+from ...ops.traits import Trait
 from ...values import dim
 from ...values.fact import Fact
 from ..framework.graph import Graph
 
-_TOTAL = frozenset(
-    """Abs Acos Acosh Asin Asinh Atan Atanh Ceil Celu Cos Cosh Elu Erf Exp Floor Gelu HardSigmoid
-    HardSwish Identity IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Shape
-    Sigmoid Sign Sin Sinh Size Softplus Softsign Sqrt Tan Tanh BitwiseNot""".split()
-)
-_BROADCASTING = frozenset(
-    """Add Sub Mul Div Pow Min Max Sum Mean Equal Less Greater LessOrEqual GreaterOrEqual And Or Xor
-    Where BitwiseAnd BitwiseOr BitwiseXor""".split()
-)
 # Given static shapes and constant parameters, their shape rules have checked all that can go wrong.
 _CHECKED_BY_SHAPE = frozenset(
     """Transpose Reshape Flatten Squeeze Unsqueeze Slice Concat Split Expand Tile ConstantOfShape
@@ -32,14 +24,15 @@ def cannot_fail(op: Operation, graph: Graph) -> bool:
     inputs = [graph.fact(value) for index, value in enumerate(op.operands) if graph.operand(op, index)]
     if any(known.kind != "tensor" for known in inputs):
         return False
-    if op.kind in _TOTAL:
-        return True
     if op.kind == "Cast":
         return inputs[0].dtype is not None and inputs[0].dtype.kind != "O"
+    is_standard_elementwise = "." not in op.kind and graph.has(op, Trait.ELEMENTWISE)
+    if op.kind in ("Identity", "Shape", "Size") or (is_standard_elementwise and len(inputs) == 1):
+        return True
     if any(known.shape is None or known.dtype is None for known in inputs):
         return False
-    if op.kind in _BROADCASTING:
-        return _broadcasts(inputs) and (op.kind != "Div" or _safe_divisor(inputs[1]))
+    if is_standard_elementwise and op.kind != "Clip":
+        return _broadcasts(inputs) and (op.kind not in ("Div", "Mod") or _safe_divisor(inputs[1]))
     if op.kind == "Gather":
         size, (lo, hi) = inputs[0].dims[graph.attr(op, "axis")], inputs[1].value_range
         return bool(dim.less(int(hi), size) and dim.at_most(-size, int(lo)))

@@ -14,10 +14,10 @@ from ...values.tensor import Array, Tensor
 from ..batching.axis_views import RESHAPING, is_pointwise
 from ..framework.graph import Graph, Op, Value
 
-_MOVING = ("Slice", "Split", "Concat", "Gather", "Transpose")
+_REARRANGING = ("Slice", "Split", "Concat", "Gather", "Transpose")
 _LARGEST = float(np.finfo(np.float32).max)
 _ARITHMETIC = ("Add", "Sub", "Mul", "Div", "Neg", "Exp", "Min", "Max", "Clip")
-TRACED = (*_MOVING, *RESHAPING, *_ARITHMETIC)
+TRACED = (*_REARRANGING, *RESHAPING, *_ARITHMETIC)
 _MAX_COLUMNS = 64
 _MAX_TERMS = 16
 _MAX_DEPTH = 60

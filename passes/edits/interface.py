@@ -15,6 +15,7 @@ from ...dialects.onnx.attributes import decode, encode
 from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES, ConstantOp, ReturnOp
 from ...dialects.onnx.types import fact_of, tensor_parts, tensor_type
 from ...driver.regions import captured_values
+from ...ir.internals import set_type
 from ...values.errors import InputError
 from ..framework.options import SHAPE_INFERENCE, Options
 from ..framework.transform import transform
@@ -113,8 +114,9 @@ def _bind_dims(main: FuncOp, dims: Mapping[str, int | str]) -> None:
             raise _unknown("input size", name, known)
     for argument, entry in zip(main.args, notes):
         if sizes := _sizes(argument.type, entry):
-            argument._type = _resized(
-                argument.type, entry, [dims.get(s, s) if isinstance(s, str) else s for s in sizes]
+            set_type(
+                argument,
+                _resized(argument.type, entry, [dims.get(s, s) if isinstance(s, str) else s for s in sizes]),
             )
     # A name on an output is only a label, so inference decides whether that size is fixed now.
     for entry in result_notes:
@@ -143,13 +145,13 @@ def _set_shape(main: FuncOp, name: str, shape: Sequence[Size]) -> None:
             else f"has {len(old)} axes, {['?' if s is None else s for s in old]}"
         )
         raise InputError(f"input {name!r} {has}, but {len(shape)} sizes were given")
-    argument._type = _resized(argument.type, entry, shape)
+    set_type(argument, _resized(argument.type, entry, shape))
     outputs = main.function_type.outputs.data
     if any(isinstance(a, int) and a != b for a, b in zip(old or (), shape)):
         outputs = tuple(map(_without_sizes, outputs))
         for op in main.walk():
             for result in op.results if not isinstance(op, ConstantOp) else ():
-                result._type = _without_sizes(result.type)
+                set_type(result, _without_sizes(result.type))
             op.attributes.pop(RESULT_DIMS, None)
     changed = {a for a, b in zip(old or (), shape) if isinstance(a, str) and a != b}
     labels = functions.result_notes(main)

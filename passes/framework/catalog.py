@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Each module has a `RULES`. Rules for one operator are tried in this order, then as they are defined.
 MODULES = (
     "arithmetic.no_ops",
+    "arithmetic.other_dialects",
     "arithmetic.casts",
     "movement.reshapes",
     "movement.transposes",

@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...ops.catalog import OPERATORS
+from ...ops.traits import Trait
 from .graph import Graph, Op, Value
-
-UNARY = frozenset(
-    """Abs Acos Acosh Asin Asinh Atan Atanh BitwiseNot Cast Ceil Celu Clip Cos Cosh Elu Erf Exp Floor Gelu
-    HardSigmoid HardSwish IsInf IsNaN LeakyRelu Log Mish Neg Not Reciprocal Relu Round Selu Shrink Sigmoid
-    Sign Sin Sinh Softplus Softsign Sqrt Swish Tan Tanh ThresholdedRelu""".split()
-)
-"""Any operands after the first are scalars."""
-
-BROADCASTING = frozenset(
-    """Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less LessOrEqual Max
-    Mean Min Mod Mul Or Pow Sub Sum Where Xor""".split()
-)
 
 REDUCTIONS = frozenset(
     """ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum
@@ -24,15 +14,23 @@ REDUCTIONS = frozenset(
 )
 
 
+def is_unary(op: Op, graph: Graph) -> bool:
+    """Whether `op` is a function of each element of its first operand. Clip's further operands are scalars."""
+    return (len(op.operands) == 1 or op.kind == "Clip") and graph.has(op, Trait.ELEMENTWISE)
+
+
 def broadcasts(op: Op, graph: Graph) -> bool:
-    """Whether `op` broadcasts as NumPy does. Its oldest versions do not."""
+    """Whether `op` is elementwise on operands that broadcast as in NumPy. In the oldest opsets they do not."""
     kind = op.kind
-    return kind in BROADCASTING and graph.version(op) >= (8 if kind in ("Max", "Mean", "Min", "Sum") else 7)
+    if not graph.has(op, Trait.ELEMENTWISE) or is_unary(op, graph):
+        return False
+    return "." in kind or graph.version(op) >= (8 if kind in ("Max", "Mean", "Min", "Sum") else 7)
 
 
 def either_way(op: Op) -> Iterator[tuple[Value, Value]]:
-    """The two operands of a commutative operator, in both orders."""
+    """The two operands of a binary operator, and if it is commutative the other order too."""
     if len(op.operands) == 2:
         a, b = op.operands
         yield a, b
-        yield b, a
+        if Trait.COMMUTATIVE in OPERATORS.traits_of(op.kind):
+            yield b, a

@@ -39,6 +39,7 @@ class Extension:
         self.rewrite = self.rules.rewrite
         self.shape_rule = self.operators.shape_rule
         self.kernel = self.operators.kernel
+        self.add_trait = self.operators.add_trait
 
     def add_pattern(self, pattern: RewritePattern, *kinds: str) -> None:
         """Runs one of xDSL's own patterns in the driver, on every operation or on those of `kinds`."""

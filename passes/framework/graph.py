@@ -16,6 +16,7 @@ from ...driver.inference import FactTable
 from ...driver.report import Report
 from ...driver.rewriter import Rewriter
 from ...driver.semantics import Semantics
+from ...ir.internals import operands_of
 from ...ops import schemas
 from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ...ops.schemas import Schema
@@ -101,7 +102,7 @@ class Graph(Rewriter):
 
     def operand(self, op: Op, index: int) -> Value | None:
         """None for an omitted input."""
-        operands = op._operands
+        operands = operands_of(op)
         return operands[index] if index < len(operands) and not is_absent(operands[index]) else None
 
     def attr(self, op: Op, name: str) -> Any:
@@ -175,7 +176,7 @@ class Graph(Rewriter):
         while pending and (budget := budget - 1):
             value = pending.pop()
             for user in self.few_users(value, _MAX_WEIGHT_READERS) or ():
-                kind = getattr(user, "kind", "") if user._operands[0] is value else ""
+                kind = getattr(user, "kind", "") if operands_of(user)[0] is value else ""
                 if kind in KEPT_FOR_BACK_ENDS:
                     return True
                 pending += user.results if kind in _PREPARING_WEIGHTS else ()

@@ -14,6 +14,7 @@ from ...dialects.onnx.diagnostics import blame
 from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES, OnnxOp, class_of_kind, is_absent
 from ...dialects.onnx.types import NONE, UNKNOWN_TYPE
 from ...driver.rules import ANY_KIND, RuleSet
+from ...ir.internals import set_type
 from ...ops import schemas
 from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ...ops.schemas import Schema
@@ -185,5 +186,5 @@ def _inserted(node: Node) -> Op:
     graph.infer(new, strict=False, learn=False)  # in a branch that never runs, it may be invalid
     for before, after in zip(op.results, new.results) if not node.finish else ():
         if not is_absent(before):
-            after._type = before.type
+            set_type(after, before.type)
     return new

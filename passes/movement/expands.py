@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ...driver.rules import RuleSet
 from ...ops.checks import broadcast_shapes
+from ...ops.traits import Trait
 from ...values.dim import Dim
 from ...values.tensor import Tensor
-from ..framework.elementwise import BROADCASTING, UNARY, broadcasts
+from ..framework.elementwise import broadcasts, is_unary
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import constant_expansion, inserted_ones, keeps_shape, reshaped
 
@@ -71,7 +72,7 @@ def _unexpanded(op: Op, graph: Graph) -> Value | Tensor | None:
     if op.kind == "ConstantOfShape":
         fill = graph.attr(op, "value")
         return Tensor.of(0.0, graph.fact(op.results[0]).dtype) if fill is None else fill.reshaped(())
-    if op.kind in BROADCASTING:
+    if graph.has(op, Trait.ELEMENTWISE):
         only, dtype = graph.scalar(op.results[0]), graph.fact(op.results[0]).dtype
         return None if only is None else Tensor.of(only, dtype)
     x = op.operands[0]
@@ -86,7 +87,7 @@ def _may_broadcast(op: Op, graph: Graph) -> bool:
     return broadcasts(op, graph) and not (op.kind == "Pow" and graph.options.exact)
 
 
-@rewrite(*BROADCASTING)
+@rewrite(Trait.ELEMENTWISE)
 def leave_expand_to_broadcasting(op: Op, graph: Graph) -> Value | None:
     """f(expand(x), y) -> f(x, y), where y brings the sizes that Expand does; also Tile and ConstantOfShape"""
     for value in op.operands:
@@ -113,9 +114,9 @@ def _readers_until_broadcast(
         user = min(pending, key=graph.worklist.positions.__getitem__)
         pending.remove(user)
         op = graph.reader(user) if user.parent is graph.current.parent else None
-        if op is None or not (op.kind in UNARY or _may_broadcast(op, graph)) or len(shrunk) > _MAX_SHRUNK:
+        if op is None or not (is_unary(op, graph) or _may_broadcast(op, graph)) or len(shrunk) > _MAX_SHRUNK:
             return None
-        operands = op.operands[:1] if op.kind in UNARY else op.operands
+        operands = op.operands[:1] if is_unary(op, graph) else op.operands
         shape = broadcast_shapes(*(shrunk[x] if x in shrunk else graph.fact(x).dims for x in operands))
         shrinks = shape != graph.fact(op.results[0]).dims
         readers.append((op, shrinks))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...driver.rules import RuleSet
 from ...values import dim
-from ..framework.elementwise import UNARY, broadcasts
+from ..framework.elementwise import broadcasts, is_unary
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import reshaped
 from .concats import axis_of, joined
@@ -48,7 +48,7 @@ class _Packer:
         if (
             op is None
             or op.parent is not graph.current.parent
-            or not (op.kind in UNARY or broadcasts(op, graph))
+            or not (is_unary(op, graph) or broadcasts(op, graph))
         ):
             return None
         if graph.fact(lane).rank < -self.axis:
@@ -56,7 +56,7 @@ class _Packer:
         return (
             graph.dialects.meaning(op).identity,
             len(op.operands),
-            op.kind in UNARY and tuple(op.operands[1:]),
+            is_unary(op, graph) and tuple(op.operands[1:]),
         )
 
     def plan(self, lanes: Lanes) -> None:

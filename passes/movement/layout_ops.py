@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from ...ops.traits import Trait
 from ..arithmetic.reductions import WITH_KEEPDIMS, axes_reduced_by, keepdims_for
-from ..framework.elementwise import BROADCASTING, REDUCTIONS, UNARY, broadcasts
+from ..framework.elementwise import REDUCTIONS, broadcasts, is_unary
 from ..framework.graph import Graph, Op
 from .gathers import gathered_in_shape
 from .layouts import Layout
@@ -142,12 +143,15 @@ _CHANGES: dict[str, Callable[[Op, Layout, Graph], Changes | None]] = {
     "DequantizeLinear": _quantization,
     **dict.fromkeys(WITH_KEEPDIMS, _reduction),
 }
-MOVABLE = frozenset({*UNARY, *BROADCASTING, *_CHANGES, "PRelu"})
+
+
+def is_movable(op: Op, graph: Graph) -> bool:
+    return op.kind in _CHANGES or op.kind == "PRelu" or graph.has(op, Trait.ELEMENTWISE)
 
 
 def moved_to(op: Op, layout: Layout, graph: Graph) -> Move | None:
     """`op` on operands in `layout`, if it can work there."""
-    if op.kind in UNARY:
+    if is_unary(op, graph):
         move = Move(1, {}, layout)
     elif op.kind in _CHANGES:
         shape = graph.fact(op.operands[0]).shape

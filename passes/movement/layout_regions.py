@@ -14,7 +14,7 @@ from ...values.fact import Fact, RankUnknown
 from ..framework.elementwise import REDUCTIONS
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import RESHAPES, reshaped, reshaping
-from .layout_ops import MOVABLE, Move, made_in, moved_to
+from .layout_ops import Move, is_movable, made_in, moved_to
 from .layouts import Layout, layout_made_by
 
 RULES = RuleSet()
@@ -48,8 +48,8 @@ def _moved(x: Fact, layout: Layout) -> int:
 class _Region:
     """Operators of one block that can all work in `layout`."""
 
-    def __init__(self, graph: Graph, layout: Layout, kinds: frozenset[str]) -> None:
-        self.graph, self.layout, self.kinds = graph, layout, kinds
+    def __init__(self, graph: Graph, layout: Layout, excluded: frozenset[str]) -> None:
+        self.graph, self.layout, self.excluded = graph, layout, excluded
         self.moves: dict[Op, Move] = {}
         self.new: dict[Value, Value] = {}
 
@@ -73,7 +73,12 @@ class _Region:
 
     def _move(self, op: Op, only_as_source: bool) -> Move | None:
         graph, layout = self.graph, self.layout
-        if op.kind not in self.kinds or op.parent is not graph.current.parent or op in graph.doomed:
+        if (
+            op.kind in self.excluded
+            or not is_movable(op, graph)
+            or op.parent is not graph.current.parent
+            or op in graph.doomed
+        ):
             return None
         if graph.fact(op.results[0]).items is not None or (op.kind in _SUMMING and not graph.may_round(op)):
             return None
@@ -219,16 +224,16 @@ def move_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Valu
     Those are elementwise operators, reductions, Softmax, Concat, Split, Slice, Pad, Resize, quantisation,
     and MatMul or layer normalisation while the last axis stays. Squeeze and Unsqueeze cancel in the same way.
     """
-    return _move_neighbours(op, graph, MOVABLE)
+    return _move_neighbours(op, graph, frozenset())
 
 
 @rewrite(*_REARRANGING, late=True)
 def move_exact_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Under --exact: transpose(f(transpose(x))) -> f(x), where no sum in f changes its order"""
-    return _move_neighbours(op, graph, MOVABLE - _SUMMING - REDUCTIONS) if graph.options.exact else None
+    return _move_neighbours(op, graph, _SUMMING | REDUCTIONS) if graph.options.exact else None
 
 
-def _move_neighbours(op: Op, graph: Graph, kinds: frozenset[str]) -> Sequence[Value] | None:
+def _move_neighbours(op: Op, graph: Graph, excluded: frozenset[str]) -> Sequence[Value] | None:
     made = layout_made_by(op, graph)
     if made is None or graph.fact(op.results[0]).items is not None:
         return None
@@ -240,7 +245,7 @@ def _move_neighbours(op: Op, graph: Graph, kinds: frozenset[str]) -> Sequence[Va
         for both_ways in (False, True):
             if both_ways and all(failed.get((layout, seed)) == graph.report.rewrites for seed in seeds):
                 break
-            region = _Region(graph, layout, kinds)
+            region = _Region(graph, layout, excluded)
             region.grow(seeds, forwards=is_ahead or both_ways, backwards=not is_ahead or both_ways)
             if region.moves.keys() != tried and region.rewrite_if_smaller():
                 return op.results

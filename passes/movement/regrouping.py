@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...driver.rules import RuleSet
 from ...values import dim
 from ...values.dim import Dim
-from ..framework.elementwise import UNARY, broadcasts
+from ..framework.elementwise import broadcasts, is_unary
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import RESHAPES, permutation_of, reshaped, reshaping
 
@@ -18,7 +18,7 @@ _MAX_OPERATORS = 32
 def _batched_operands(op: Op, batch: tuple[Dim, ...], kept: int, graph: Graph) -> list[Value] | None:
     """The operands that have the leading sizes `batch`, if `op` works on the `kept` axes after them alone."""
     rank, first = len(batch) + kept, op.operands[0]
-    if op.kind in UNARY:
+    if is_unary(op, graph):
         return [first]
     if op.kind in ("Softmax", "LogSoftmax"):
         return [first] if kept and graph.attr(op, "axis") in (-1, rank - 1) else None

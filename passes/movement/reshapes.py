@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ...driver.rules import RuleSet
+from ...ops.traits import Trait
 from ...values import dim
-from ..framework.elementwise import BROADCASTING, broadcasts
+from ..framework.elementwise import broadcasts
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import RESHAPES, keeps_shape, reshaped
 
@@ -58,7 +59,7 @@ def _copies_alike(reshape: Op, x: Value, graph: Graph) -> bool:
     )
 
 
-@rewrite(*BROADCASTING, late=True)
+@rewrite(Trait.ELEMENTWISE, late=True)
 def leave_leading_axes_to_broadcasting(op: Op, graph: Graph) -> Value | None:
     """f(unsqueeze(x, 0), y) -> f(x, y), where y has all the axes"""
     for value in op.operands:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...driver.rules import RuleSet
 from ...values import dim
 from ...values.fact import all_ints
-from ..framework.elementwise import UNARY, broadcasts
+from ..framework.elementwise import broadcasts, is_unary
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import RESHAPES, permutation_of, reshaped
 from .concats import axis_of
@@ -40,7 +40,7 @@ def apply_before_split(op: Op, graph: Graph) -> Sequence[Value] | None:
     readers = _sole_readers(op, graph)
     if readers is None or len(set(readers)) < len(readers):
         return None
-    if not (readers[0].kind in UNARY or broadcasts(readers[0], graph)):
+    if not (is_unary(readers[0], graph) or broadcasts(readers[0], graph)):
         return None
     first = readers[0]
     forms = {

@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 
 from ...dialects.onnx.operations import OnnxOp
 from ...formats import files
+from ...ops.traits import Trait
 from ...passes.framework.graph import Graph, Op
 from ...passes.framework.options import Options
 from ...passes.framework.target import Format, Output, Target
@@ -36,6 +37,12 @@ def _is_ready(module: ModuleOp, options: Options) -> bool:
 def _avoids(op: Op, graph: Graph) -> str | None:
     if op.kind == "Compress" and "Compress" not in graph.original_kinds:
         return "some back ends have NonZero and Gather but no Compress"
+    traits_of = graph.onnx.registry.traits_of
+    if graph.has(op, Trait.SIZE_DEPENDS_ON_DATA) and not any(
+        Trait.SIZE_DEPENDS_ON_DATA in traits_of(kind) or kind.startswith("detection.")
+        for kind in graph.original_kinds
+    ):
+        return "its size depends on data, which no size of the model did"
     return missing_in_onnxruntime(op, graph)
 
 

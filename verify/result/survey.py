@@ -21,7 +21,7 @@ from ...dialects.onnx.operations import CallOp, CustomOp
 from ...driver.bookkeeping import operations_in
 from ...driver.inference import FactTable
 from ...ops.catalog import OPERATORS
-from ...passes.framework.elementwise import BROADCASTING
+from ...ops.traits import Trait
 from ...passes.framework.extension import Extension
 from ...passes.framework.graph import Graph
 from ...passes.framework.options import INLINING, SHAPE_INFERENCE, Options
@@ -138,7 +138,7 @@ class _Surveyor:
         elif kind == "Concat" and result:
             axis = op.attrs.get("axis", 1) % len(result)  # type: ignore[attr-defined]
             shapes = [(*shape[:axis], *shape[axis + 1 :]) for shape in shapes]
-        elif kind not in BROADCASTING:
+        elif Trait.ELEMENTWISE not in OPERATORS.traits_of(kind) or kind == "Clip":
             return
         for axis in range(1, max(map(len, shapes), default=0) + 1):
             sizes = [shape[-axis] for shape in shapes if len(shape) >= axis]
@@ -181,7 +181,7 @@ class _Surveyor:
                 mark &= _RANDOM
             elif ("Quantize" in kind or "QLinear" in kind) and mark:
                 mark |= _QUANTISED if mark & self.float_inputs else _QUANTISED_FROM_INTEGERS
-            if isinstance(op, CustomOp | CallOp) or kind == "Dropout" or (kind and OPERATORS.is_random(kind)):
+            if isinstance(op, CustomOp | CallOp) or (kind and OPERATORS.is_random(kind, len(op.operands))):
                 mark |= _RANDOM
             self.marks |= dict.fromkeys(op.results, mark)
         return mark

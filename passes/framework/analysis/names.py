@@ -13,6 +13,7 @@ from ....dialects.onnx.annotations import METADATA, notes_at, text_at
 from ....dialects.onnx.attributes import encode, unchecked
 from ....dialects.onnx.operations import NODE_NAME, RESULT_NAMES, ConstantOp, NoValueOp, OnnxOp
 from ....dialects.onnx.types import tensor_parts
+from ....ir.internals import copy_name_hint, operands_of
 from ....values.dtypes import I64
 
 Erased: TypeAlias = Sequence[tuple[Operation, Sequence[SSAValue]]]
@@ -34,7 +35,8 @@ def inherit(old: OpResult, new: OpResult) -> None:
         ours[RESULT_NAMES] = unchecked(
             ArrayAttr, (*known[: new.index], names[old.index], *known[new.index + 1 : count])
         )
-    new._name = new._name or old._name
+    if new.name_hint is None:
+        copy_name_hint(old, new)
 
 
 def _result_names(op: Operation) -> tuple[Attribute, ...]:
@@ -78,7 +80,7 @@ def name_weights(erased: Erased, created: Sequence[Operation]) -> None:
     if not olds:
         return
     by_role = dict(_roles(erased, olds))
-    made = [(new, new._operands) for new in created]
+    made = [(new, operands_of(new)) for new in created]
     for role, new in _roles(made, news):
         if new in news and (old := by_role.get(role)) is not None and old in olds:
             del news[new], olds[old]
@@ -94,7 +96,7 @@ def name_weights(erased: Erased, created: Sequence[Operation]) -> None:
 
 def _pass_name(old: Operation, new: Operation) -> None:
     new.attributes[RESULT_NAMES] = old.attributes[RESULT_NAMES]
-    new.results[0]._name = old.results[0]._name
+    copy_name_hint(old.results[0], new.results[0])
 
 
 def _roles(readers: Erased, weights: dict[Operation, None]) -> Iterator[tuple[tuple[str, int], Operation]]:

@@ -19,8 +19,10 @@ from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import fact_of, type_of
 from ....driver.regions import Regions
 from ....driver.semantics import ABSENT, Facts, Meaning, Semantics
+from ....ir.internals import operands_of
 from ....ops.registry import Definition, Registry
 from ....ops.schemas import Schema
+from ....ops.traits import Trait
 from ....values import fact as facts
 from ....values.dtypes import F32, F64
 from ....values.errors import InvalidModelError, XonnxError
@@ -40,12 +42,10 @@ OPAQUE = "(opaque)"
 KEPT_FOR_BACK_ENDS = ("QuantizeLinear", "DequantizeLinear")
 """Runtimes choose integer kernels by these, so they are neither evaluated on constants nor merged with twins."""
 
-# On floats, any other operator's last bit depends on the library that computes it.
+# On floats, the last bit of any other operator that computes depends on the library that computes it.
 _CORRECTLY_ROUNDED = frozenset(
-    """Abs Add Cast CastLike Ceil Clip Compress Concat DepthToSpace Div Equal Expand Flatten Floor Gather
-    GatherElements GatherND Greater GreaterOrEqual Identity IsInf IsNaN Less LessOrEqual Max Min Mul Neg NonZero
-    OneHot Pad Relu Reshape Round Sign Slice SpaceToDepth Split Squeeze Sub Tile Transpose Trilu Unsqueeze
-    Where""".split()
+    """Abs Add Cast CastLike Ceil Clip Div Equal Floor Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual Max Min
+    Mul Neg NonZero Relu Round Sign Sub""".split()
 )
 
 # Where these put a NaN depends on the runtime, and on its place among the elements.
@@ -117,7 +117,7 @@ class OnnxSemantics(Semantics):
             op.pinned_version,
             tuple([(name, _exact(decode(value))) for name, value in op.properties.items()]),
             tuple([type(result.type) is NoneType for result in op.results]),
-            tuple(map(is_absent, op._operands)) if "." in op.kind else len(op._operands),
+            tuple(map(is_absent, operands_of(op))) if "." in op.kind else len(operands_of(op)),
         )
         found = self._meanings.get(key)
         if found is None:
@@ -142,8 +142,8 @@ class OnnxSemantics(Semantics):
         attributes, present = op.attrs, [not is_absent(operand) for operand in op.operands]
         if rule.form is not None and not rule.form.fits(attributes, present, len(op.results)):
             return Meaning(OPAQUE)
-        # Dropout's third input switches training on.
-        is_random = self.registry.is_random(kind) or (kind == "Dropout" and len(op.operands) > 2)
+        is_random = self.registry.is_random(kind, len(op.operands))
+        traits = self.registry.traits_of(kind)
         kernel = None if is_random or kind in KEPT_FOR_BACK_ENDS else self.registry.find_kernel(kind, version)
         defaults = {name: spec.default for name, spec in schema.attributes.items()} if schema else {}
         given = frozenset(
@@ -156,6 +156,7 @@ class OnnxSemantics(Semantics):
             infer=self._inference(NodeRule(rule, kind, schema, attributes, len(op.results)), opsets),
             evaluate=kernel and self._within_rounding(kind, evaluator(kernel, kind, schema, attributes)),
             pure=True,
+            traits=traits,
             identity=self._identities.setdefault(identity, object()) if has_twins else None,
         )
 
@@ -171,7 +172,8 @@ class OnnxSemantics(Semantics):
             wide = evaluate(op, [Tensor.of(x.array, F64) if x and _is_float(x) else x for x in operands])
             return results if wide is not None and all(map(_is_unrounded, results, wide)) else None
 
-        return evaluate if kind in _CORRECTLY_ROUNDED else guarded
+        is_exact = kind in _CORRECTLY_ROUNDED or Trait.MOVES_DATA in self.registry.traits_of(kind)
+        return evaluate if is_exact else guarded
 
     def _inference(self, rule: NodeRule, opsets: Opsets) -> Callable[[Operation, Facts], Facts]:
         return lambda op, operands: self._against_declared(op, rule.results(operands), opsets)

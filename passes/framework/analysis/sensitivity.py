@@ -16,7 +16,9 @@ from ....dialects.onnx.functions import is_private
 from ....dialects.onnx.operations import ConstantOp, OnnxOp
 from ....driver.bookkeeping import operations_in
 from ....driver.inference import FactTable
+from ....ir.internals import operands_of
 from ....ops import schemas
+from ....ops.traits import Trait
 from ....values.dtypes import BF16, F16, F32, F64
 from ....values.tensor import Array
 
@@ -59,8 +61,6 @@ _BOUNDED = (
 )
 _DIVISORS = {"BitCast": _ALL, "Div": slice(1, 2), "Pow": slice(1), "Reciprocal": _ALL}
 
-# No runtime defines the order of these sums, so their results have no last bit to keep.
-_WEIGHTED_SUMS = frozenset("Attention Conv ConvTranspose DeformConv Gemm GRU LSTM MatMul RNN".split())
 _BLIND_TO_ELEMENTS = frozenset("Dim EyeLike RandomNormalLike RandomUniformLike Shape Size".split())
 _LOSING_ZEROS_SIGN = frozenset(
     """Abs Acos Cos Cosh Exp HardSigmoid IsInf IsNaN Log LogSoftmax QuantizeLinear ReduceL1 ReduceL2
@@ -120,7 +120,7 @@ class Sensitivity:
     def _catch_up(self) -> None:
         changed, self.changed = self.changed, {}
         for op in changed:
-            if op.parent is None or not (op._operands or op.regions):
+            if op.parent is None or not (operands_of(op) or op.regions):
                 continue
             for hazard, values in self._caused_by(op):
                 self._spread(hazard, values, op)
@@ -141,7 +141,7 @@ class Sensitivity:
                 pending += self._sources(value, hazard)
 
     def _caused_by(self, op: Operation) -> Iterator[tuple[Hazard, Sequence[SSAValue]]]:
-        operands = op._operands
+        operands = operands_of(op)
         kind = op.kind if isinstance(op, OnnxOp) else op.name
         if kind in _STEPS:
             yield Hazard.STEP, operands[_STEPS[kind]]
@@ -198,12 +198,16 @@ class Sensitivity:
         kind = getattr(op, "kind", "")
         if kind in _BLIND_TO_ELEMENTS or (hazard is Hazard.STEP and self._follows_weighted_sum(value)):
             return ()
-        if hazard is Hazard.ZERO and (kind in _WEIGHTED_SUMS or self._loses_zeros_sign(op, kind)):
+        if hazard is Hazard.ZERO and (self._is_weighted_sum(op) or self._loses_zeros_sign(op, kind)):
             return ()
-        return op._operands[:1] if kind == "CastLike" else op._operands
+        return operands_of(op)[:1] if kind == "CastLike" else operands_of(op)
+
+    def _is_weighted_sum(self, op: Operation) -> bool:
+        """An Einsum of one operand has no weights."""
+        return len(operands_of(op)) > 1 and Trait.WEIGHTED_SUM in self._table.dialects.meaning(op).traits
 
     def _loses_zeros_sign(self, op: Operation, kind: str) -> bool:
-        operands = op._operands
+        operands = operands_of(op)
         if kind in ("Add", "Sub"):
             return any(_is_constant_with(x, lambda array: array != 0) for x in operands)
         if kind == "Mul":
@@ -235,18 +239,18 @@ class Sensitivity:
         if not isinstance(op, OnnxOp) or (dtype is not None and not dtype.is_float):
             return any, ()
         kind = op.kind
-        if kind in _WEIGHTED_SUMS or (kind == "Einsum" and len(op._operands) > 1):
+        if self._is_weighted_sum(op):
             return all, ()
         if kind == "If":
             return all, _passed_to(value, op)
         if kind in _CHOOSING:
-            return all, op._operands[_CHOOSING[kind]]
+            return all, operands_of(op)[_CHOOSING[kind]]
         if kind == "QuantizeLinear" or (kind in ("Cast", "CastLike") and not self._casts_to_float(op)):
             return any, ()
         if kind in _SIZED_BY_LATER_OPERANDS:
-            return any, op._operands[:1]
+            return any, operands_of(op)[:1]
         is_redefined = _STEPS.get(kind) == _ALL or kind in _BLIND_TO_ELEMENTS or op.regions
-        return any, () if is_redefined else op._operands
+        return any, () if is_redefined else operands_of(op)
 
 
 def _arguments(op: Operation) -> list[SSAValue]:
@@ -256,16 +260,16 @@ def _arguments(op: Operation) -> list[SSAValue]:
 def _passed_to(value: SSAValue, op: Operation) -> Sequence[SSAValue]:
     """What a result of `op`, or an argument of its region, may be."""
     ends = [block.last_op for region in op.regions for block in region.blocks if block.last_op is not None]
-    kind, index, operands = getattr(op, "kind", ""), getattr(value, "index", 0), op._operands
+    kind, index, operands = getattr(op, "kind", ""), getattr(value, "index", 0), operands_of(op)
     is_result = isinstance(value, OpResult)
     if kind == "If":
-        return [end._operands[index] for end in ends]
+        return [operands_of(end)[index] for end in ends]
     if kind == "Loop" and ends:
         slot = index + 2 * is_result
-        return [*operands[slot : slot + 1], *ends[0]._operands[max(slot - 1, 0) : slot]]
+        return [*operands[slot : slot + 1], *operands_of(ends[0])[max(slot - 1, 0) : slot]]
     if kind == "Scan" and ends:
-        return [*operands[index : index + 1], *ends[0]._operands[index : index + 1]]
-    return [*operands, *(operand for end in ends for operand in end._operands)]
+        return [*operands[index : index + 1], *operands_of(ends[0])[index : index + 1]]
+    return [*operands, *(operand for end in ends for operand in operands_of(end))]
 
 
 def _kind_of_producer(value: SSAValue) -> str:

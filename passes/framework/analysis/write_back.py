@@ -13,6 +13,7 @@ from ....dialects.onnx import functions
 from ....dialects.onnx.operations import RESULT_DIMS, ConstantOp, OnnxOp, class_of_kind
 from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import UNKNOWN_TYPE, fact_of
+from ....ir.internals import set_type
 from ....values.dim import Dim, Expr
 from ....values.errors import InvalidModelError
 from ....values.fact import Fact
@@ -49,15 +50,15 @@ class TypeWriter:
             if self._keeps_declared_types(op, known):
                 continue
             for result, fact in zip(op.results, known):
-                if self.refines or result._type is UNKNOWN_TYPE:
-                    result._type = owner.type_of(fact, result._type)
+                if self.refines or result.type is UNKNOWN_TYPE:
+                    set_type(result, owner.type_of(fact, result.type))
             if self.refines and self.annotates and isinstance(op, OnnxOp) and known:
                 self._annotate(op, known)
             if op.regions and self.refines and graph.dialects.meaning(op).solve:
                 for argument in (
                     arg for region in op.regions for block in region.blocks for arg in block.args
                 ):
-                    argument._type = owner.type_of(graph.table.get(argument), argument._type)
+                    set_type(argument, owner.type_of(graph.table.get(argument), argument.type))
         if isinstance(root, FuncOp) and any(
             isinstance(op, OnnxOp) or graph.dialects.owner(op) is not graph.onnx for op in operations
         ):
@@ -122,7 +123,7 @@ class TypeWriter:
             return
         if is_callee and self.refines:
             for argument in function.args:
-                argument._type = graph.onnx.type_of(graph.table.get(argument), argument._type)
+                set_type(argument, graph.onnx.type_of(graph.table.get(argument), argument.type))
         outputs, notes = list(declared), functions.result_notes(function)
         for index, value in enumerate(last.operands):
             found = self._fact(value, last)

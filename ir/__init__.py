@@ -1,0 +1,1 @@
+"""What every layer needs of xDSL beyond its public interface."""

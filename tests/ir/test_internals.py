@@ -1,0 +1,39 @@
+"""The private parts of xDSL that we use stay in one place, and mean what we take them to mean."""
+
+import re
+
+from models_in_text import ROOT
+from xdsl.dialects import test
+from xdsl.dialects.builtin import i32, i64
+
+from xonnx.ir.internals import QuickOperation, copy_name_hint, next_use, operands_of, set_type
+
+PRIVATE = re.compile(r"(?<!self)\._(operands|operand_uses|type|name|next_use|next_op|prev_op|args)\b")
+
+
+def test_one_module_touches_private_fields():
+    sources = (
+        path
+        for path in ROOT.glob("[!.]*/**/*.py")
+        if path.relative_to(ROOT).parts[0] not in ("build", "tests")
+    )
+    touching = [
+        path.relative_to(ROOT).as_posix() for path in sources if PRIVATE.search(path.read_text("utf-8"))
+    ]
+    assert touching == ["ir/internals.py"]
+
+
+def test_private_fields_agree_with_the_public_interface():
+    class Quick(QuickOperation):
+        name = "test.quick"
+
+    first, second = test.TestOp(result_types=[i32, i32]).results
+    op = Quick.make([first, first], [i32])
+    assert vars(op).keys() >= vars(test.TestOp()).keys() - {"regions", "_successors", "_successor_uses"}
+    assert {first.first_use.index, next_use(first.first_use).index} == {0, 1}
+    op.operands[1] = second
+    assert operands_of(op) == (first, second) and first.has_one_use() and second.has_one_use()
+    first.name_hint = "named"
+    set_type(second, i64)
+    copy_name_hint(first, second)
+    assert (second.type, second.name_hint) == (i64, "named")
