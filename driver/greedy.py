@@ -82,6 +82,7 @@ class Driver:
         self._unwatched: dict[Operation, int] = {}  # the count of rewrites when such a rule last declined
         self._spent = 0
         self._has_regions = False
+        self._shared: set[tuple[Operation, SSAValue]] = set()
         self._recent: deque[str] = deque(maxlen=_CYCLE_SAMPLE)
         self._missed: dict[tuple[Operation, str], str] = {}
 
@@ -124,21 +125,22 @@ class Driver:
         )
 
     def _share_constants(self) -> bool:
-        """Moves a constant above an earlier region that holds its twin, and queues that twin to be merged."""
-        graph, moved = self.graph, False
+        """Queues each constant of a region that has a twin outside, which moves above the region if need be."""
+        graph, offered = self.graph, len(self._shared)
         if not (self._has_regions and self.steps.merge and self.report.rewrites < self.steps.max_rewrites):
             return False
         for op in [op for op in graph.worklist.positions if graph.dialects.meaning(op).is_constant]:
             key, inner = (graph.dialects.owner(op), graph.table.get(op.results[0]).value), op
             while (outer := inner.parent_op()) is not None and outer is not graph.root:
-                for twin in graph.available.in_block(key, outer.parent):
-                    if isinstance(twin, OpResult) and graph.precedes(outer, twin.op):
-                        with graph.before(outer):
-                            graph.move(twin.op)
-                        moved = True
-                    graph.worklist.push(op)
+                for twin in graph.available.in_block(key, outer.parent)[:1]:
+                    if isinstance(twin, OpResult) and (op, twin) not in self._shared:
+                        self._shared.add((op, twin))
+                        graph.worklist.push(op)
+                        if graph.precedes(outer, twin.op):
+                            with graph.before(outer):
+                                graph.move(twin.op)
                 inner = outer
-        return moved
+        return len(self._shared) > offered
 
     def _visit(self, op: Operation) -> None:
         graph, steps = self.graph, self.steps

@@ -1,11 +1,12 @@
 """Small models whose analysis could take the machine end at once, with a result or a refusal."""
 
 import numpy as np
-import onnx
 import pytest
-from models_in_text import kinds, model, opt_process
+from models_in_text import kinds, model
 
 import xonnx
+from xonnx.formats.onnx.reader import read_model
+from xonnx.runtime.program import Program
 
 
 def chain(head, step, count):
@@ -55,14 +56,13 @@ def test_a_newer_opset_is_left_alone_with_a_warning():
         ]
 
 
-def test_calls_too_deep_for_python_are_refused(tmp_path):
-    def written(depth):
-        onnx.save(calls(depth, "b = l.F{next}(a)"), tmp_path / "deep.onnx")
-        return opt_process(tmp_path / "deep.onnx", "-o", tmp_path / "deep.py", text=True)
+def test_calls_too_deep_for_python_are_refused():
+    def program(depth):
+        return Program(read_model(calls(depth, "b = l.F{next}(a)")))
 
-    assert written(250).returncode == 0
-    refused = written(600)
-    assert refused.returncode == 1 and "601 deep, and the limit for Python is 256" in refused.stderr
+    assert program(250)(np.float32([0, 1]))[0] == pytest.approx(np.sin([0, 1]))
+    with pytest.raises(xonnx.XonnxError, match="601 deep, and the limit for Python is 256"):
+        program(600)
 
 
 def test_calls_that_double_are_not_followed_for_ever():
