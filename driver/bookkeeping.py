@@ -218,7 +218,7 @@ class Bookkeeping:
                 self.table.has_lessons = True
                 self.table.seen.clear()
                 self._derived.clear()
-                for value in self.sources.in_block(self.sources.key("item", symbol.expr), block):
+                for value in self.sources.in_block(self.sources.key("symbol", symbol.expr), block):
                     if isinstance(value, OpResult):
                         self.worklist.push(value.op)
 
@@ -243,6 +243,8 @@ class Bookkeeping:
             for item in fact.items:
                 if type(item) is Expr:
                     self._offer(self.sources.key("item", item), value, block)
+                    for symbol in item.symbols:
+                        self.sources.file(self.sources.key("symbol", symbol.expr), value, block)
 
     def _offer(self, key: Key, value: SSAValue, block: Block | None) -> None:
         if self.sources.file(key, value, block):

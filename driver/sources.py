@@ -13,7 +13,7 @@ from ..values.dim import Dim, Expr, untwinned
 from .worklist import Position, Worklist
 
 Key = tuple[str, Dim]
-"""Stands for the tensors with an axis of some size, or for those with some element."""
+"""Stands for the tensors with an axis of some size, with some element, or with a symbol in an element."""
 
 _START: Position = ()
 
@@ -31,7 +31,7 @@ class Sources:
         self._untwinned: dict[Expr, Dim] = {}
         self._tickets = count()
 
-    def key(self, role: Literal["size", "item"], dim: Expr) -> Key:
+    def key(self, role: Literal["size", "item", "symbol"], dim: Expr) -> Key:
         """One key for `dim` before and after its symbols are known to be positive."""
         if dim not in self._untwinned:
             self._untwinned[dim] = untwinned(dim)

@@ -126,7 +126,7 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     for inner in list(loop.body.ops):
         if inner.parent is not loop.body or not _is_invariant(inner, op, graph):
             continue
-        if any(x in yielded or (not runs and graph.is_returned(x)) for x in inner.results):
+        if not yielded.isdisjoint(inner.results):
             continue  # the body would need an Identity in its place
         if not runs and not cannot_fail(inner, graph):
             graph.decline(f"{graph.dialects.describe(inner)[0]} could fail, and the loop may not run")

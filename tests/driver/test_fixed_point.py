@@ -9,13 +9,12 @@ import pytest
 import test_random_graphs
 import test_random_movement
 import test_region_soundness
-from models_in_text import ROOT, kinds, model
+from models_in_text import ROOT, for_onnx, kinds, model
 from onnx import helper
 
 import xonnx
-from xonnx.formats.mlir import parse_module
-from xonnx.formats.onnx_writer import write_model
-from xonnx.passes.export import exportable
+from xonnx.formats.mlir.text import parse_module
+from xonnx.formats.onnx.writer import write_model
 from xonnx.values.errors import InvalidModelError
 
 SEEDS = int(os.environ.get("XONNX_SEEDS", 200))
@@ -93,7 +92,7 @@ def lit_cases(path):
                 if original is not function and "private" not in str(getattr(other, "sym_visibility", "")):
                     other.detach()
             try:
-                yield f"{path.name}: {getattr(function, 'sym_name', '')}", write_model(exportable(alone))
+                yield f"{path.name}: {getattr(function, 'sym_name', '')}", write_model(for_onnx(alone))
             except xonnx.XonnxError:
                 continue
 
@@ -117,6 +116,17 @@ def test_an_equality_goes_with_the_node_that_forced_it():
         a = Sin(x) product = MatMul(a, w) none = Shape(product) y = Cos(a) }"""
     (inner,) = final_form(model(text)).graph.value_info
     assert inner.type.tensor_type.shape.dim[0].dim_param == "n"
+
+
+def test_a_formula_folds_once_its_symbol_is_solved():
+    text = """(float[n] x, float[2] w) => (int64[1] count, float y) <int64[1] one = {1}> {
+        size = Shape(x) count = Add(size, one) y = MatMul(x, w) }"""
+    assert kinds(final_form(model(text))) == ["MatMul"]
+
+
+@pytest.mark.parametrize("seed", [307, 388])
+def test_nests_in_which_work_and_constants_move_late(seed):
+    final_form(test_region_soundness.Nests(seed).model())
 
 
 def test_a_constant_that_is_only_yielded_leaves_no_unused_initializer():
