@@ -12,7 +12,18 @@ from ..control.region_edits import yielded_by
 from ..framework.elementwise import is_unary
 from ..framework.graph import Op, Value
 from .batcher import Batched, Batcher, Lifted, Refusal, batches
-from .paddings import chosen, converted, greatest, iota, longest, resized, size_of, unsqueezed, vector
+from .paddings import (
+    chosen,
+    converted,
+    greatest,
+    iota,
+    longest,
+    resized,
+    size_of,
+    squeezed,
+    unsqueezed,
+    vector,
+)
 
 _KEEPING_ZERO = ("Cast", "Identity", "Relu", "Abs")
 # Batched, these cannot fail on an image for which the other branch is meant.
@@ -47,6 +58,9 @@ def batch_broadcasting(batcher: Batcher, op: Op) -> Batched | None:
     ragged = [x for x in operands if isinstance(x, Batched) and x.axis is not None]
     if not ragged or (axis := ragged[0].axis) is None:
         return Batched(graph.rebuild(op, *(x.value if isinstance(x, Batched) else x for x in operands))[0])
+    if isinstance(length := result.dims[axis], int) and length > 1:
+        values = [_stretched(batcher, x, length) if isinstance(x, Batched) else x for x in operands]
+        return Batched(graph.rebuild(op, *values)[0])
     first, values = ragged[0], []
     for index, (x, value) in enumerate(zip(operands, op.operands)):
         size = ((1,) * result.rank + batcher.fact(value).dims)[axis - result.rank]
@@ -60,6 +74,16 @@ def batch_broadcasting(batcher: Batcher, op: Op) -> Batched | None:
         x = like(batcher, x, first)
         values.append(batcher.filled(x, 1) if index and op.kind in ("Div", "Mod") else x.value)
     return first.holding(graph.rebuild(op, *values)[0], axis)
+
+
+def _stretched(batcher: Batcher, x: Batched, length: int) -> Value:
+    """`x`, which broadcasts against a fixed `length`: each image has that many elements, or one."""
+    if x.axis is None or x.count is None:
+        return x.value
+    graph = batcher.graph
+    is_single = unsqueezed(graph, graph.emit("Equal", x.count, 1), range(1, graph.fact(x.value).rank))
+    one, every = (resized(graph, x.value, x.axis + 1, size) for size in (1, length))
+    return chosen(graph, is_single, one, every)
 
 
 def like(batcher: Batcher, x: Batched, other: Batched) -> Batched:
@@ -115,6 +139,21 @@ def batch_product(batcher: Batcher, op: Op) -> Batched | None:
     if batcher.fact(op.operands[1]).rank != 2 or x.axis == batcher.fact(op.operands[0]).rank - 1:
         return None
     return x.holding(batcher.graph.emit("MatMul", x.value, weights), x.axis)
+
+
+@batches("Gemm")
+def batch_gemm(batcher: Batcher, op: Op) -> Batched | None:
+    graph, x, weights, bias = (
+        batcher.graph,
+        batcher.batched(op.operands[0]),
+        batcher.same(op, 1),
+        batcher.same(op, 2),
+    )
+    has_rows = bias is not None and graph.fact(bias).dims[:-1] not in ((), (1,))
+    if batcher.batch != 1 or x.axis == 1 or has_rows or graph.attr(op, "transA"):
+        return None
+    rows = graph.rebuild(op, squeezed(graph, x.value, [0]), weights, bias)[0]
+    return x.holding(unsqueezed(graph, rows, [0]), x.axis)
 
 
 @batches("TopK")

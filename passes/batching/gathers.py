@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from ...values import dim
-from ...values.dtypes import BOOL, I64
+from ...values.dtypes import I64
 from ..framework.graph import Op, Value
 from .arithmetic import like
 from .batcher import MAX_ROWS, Batched, Batcher, Refusal, batches
 from .paddings import (
-    compaction,
     converted,
     greatest,
     iota,
@@ -22,6 +21,7 @@ from .paddings import (
     padded,
     size_of,
     sliced,
+    squeezed,
     unsqueezed,
 )
 
@@ -148,38 +148,10 @@ def scattered(batcher: Batcher, op: Op, data: Value, indices: Batched, updates: 
 def batch_scatter_nd(batcher: Batcher, op: Op) -> Batched:
     indices, updates = map(batcher.batched, op.operands[1:])
     indices = indices.holding(with_image_numbers(batcher, indices.value), indices.axis)
-    return Batched(scattered(batcher, op, batcher.whole(op.operands[0]), indices, updates))
-
-
-def _true_places(batcher: Batcher, mask: Value) -> Batched:
-    if ("places", mask) not in batcher.shared:
-        flags = batcher.batched(mask)
-        flags = flags.holding(converted(batcher.graph, flags.value, BOOL), flags.axis)
-        order, count = compaction(batcher.graph, batcher.filled(flags, False))
-        batcher.shared["places", mask] = Batched(order, 0, count)
-    return batcher.shared["places", mask]
-
-
-@batches("NonZero")
-def batch_non_zero(batcher: Batcher, op: Op) -> Batched | None:
-    if batcher.fact(op.operands[0]).rank != 1:
-        return None
-    places = _true_places(batcher, op.operands[0])
-    return places.holding(unsqueezed(batcher.graph, places.value, [1]), 1)
-
-
-@batches("Compress")
-def batch_compress(batcher: Batcher, op: Op) -> Batched | None:
-    data, dims = batcher.batched(op.operands[0]), batcher.fact(op.operands[0]).dims
-    axis = batcher.graph.attr(op, "axis")
-    if axis is None and len(dims) != 1:
-        return None
-    axis = (axis or 0) % len(dims)
-    if data.axis not in (None, axis) or batcher.fact(op.operands[1]).dims != (dims[axis],):
-        return None
-    places = _true_places(batcher, op.operands[1])
-    data = data if data.axis is None else like(batcher, data, places)
-    return places.holding(taken(batcher, data.value, places.value, axis), axis)
+    data = batcher.batched(op.operands[0])
+    if data.axis is not None and (data.axis != 0 or batcher.fact(op.operands[1]).value_range[0] < 0):
+        raise Refusal("the size of the tensor that it writes to depends on data")
+    return data.holding(scattered(batcher, op, data.value, indices, updates), data.axis)
 
 
 @batches("Slice")
@@ -251,11 +223,13 @@ def _prefix(batcher: Batcher, x: Batched, axis: int, end: int | Value) -> Batche
         )
     if isinstance(end, int):
         return Batched(x.value, axis, greatest(graph, graph.emit("Add", length, end), 0))
-    count = converted(graph, batcher.reshaped(batcher.whole(end), []), I64)
-    if batcher.fact(end).value_range[0] < 0:
-        wrapped = greatest(graph, graph.emit("Add", count, length), 0)
-        count = graph.emit("Where", graph.emit("Less", count, 0), wrapped, count)
-    return Batched(x.value, axis, least(graph, count, length))
+    if ("prefix", length, end) not in batcher.shared:
+        count = converted(graph, batcher.reshaped(batcher.whole(end), []), I64)
+        if batcher.fact(end).value_range[0] < 0:
+            wrapped = greatest(graph, graph.emit("Add", count, length), 0)
+            count = graph.emit("Where", graph.emit("Less", count, 0), wrapped, count)
+        batcher.shared["prefix", length, end] = least(graph, count, length)
+    return Batched(x.value, axis, batcher.shared["prefix", length, end])
 
 
 @batches("SequenceAt")
@@ -282,3 +256,19 @@ def batch_member(batcher: Batcher, op: Op) -> Batched | None:
         "Gather", padded(graph, whole, rank, axis, 1), batcher.filled(Batched(where, 0, count), -1), axis=axis
     )
     return Batched(moved(graph, found, axis, 0), axis, count, zeros=True)
+
+
+@batches("RoiAlign")
+def batch_roi_align(batcher: Batcher, op: Op) -> Batched | None:
+    """Padding becomes an empty box in the first image."""
+    graph, features = batcher.graph, batcher.get(op.operands[0])
+    boxes, images = map(batcher.batched, op.operands[1:])
+    if batcher.batch != 1 or boxes.axis != images.axis or boxes.axis not in (None, 0):
+        return None
+    if isinstance(features, Batched):
+        features = squeezed(graph, batcher.whole(op.operands[0]), [0])
+    if boxes.axis is not None and not dim.bounds(graph.fact(features).dims[0])[0]:
+        raise Refusal("there may be no image for its padding to read")
+    images = images if images.axis is None else like(batcher, images, boxes)
+    inputs = (squeezed(graph, batcher.filled(x, 0), [0]) for x in (boxes, images))
+    return boxes.holding(unsqueezed(graph, graph.rebuild(op, features, *inputs)[0], [0]), 0)

@@ -13,7 +13,7 @@ from ..framework.graph import Op, Value
 from .arithmetic import like
 from .batcher import Batched, Batcher, Lifted, Refusal, batches
 from .gathers import taken
-from .paddings import Size, iota, least, resized, size_of, sliced, unsqueezed, vector
+from .paddings import Size, compaction, iota, least, resized, size_of, sliced, unsqueezed, vector
 
 
 @batches("Shape", "Size")
@@ -217,6 +217,8 @@ def concatenated(
         return first.holding(joined, first.axis, all(x.zeros for x in parts))
     if ragged - {None, axis}:
         raise Refusal("the sizes of its inputs depend on data in different ways")
+    if sum(x.count is not None for x in parts) > 2:
+        return _packed(batcher, parts, axis)
     size = batcher.fact(values[0]).dims[axis]
     for index, (value, part) in enumerate(zip(values[1:], parts[1:]), 2):
         size += batcher.fact(value).dims[axis]
@@ -226,6 +228,18 @@ def concatenated(
         else:
             first = _appended(batcher, first, part, axis, room)
     return first
+
+
+def _packed(batcher: Batcher, parts: Sequence[Batched], axis: int) -> Batched:
+    """Many parts at once: all are joined with their padding, which then moves to the end."""
+    graph, masks = batcher.graph, []
+    for x in parts:
+        room = size_of(graph, x.value, axis + 1)
+        count = x.count or graph.emit("Expand", vector(graph, [room]), vector(graph, [batcher.batch]))
+        masks.append(graph.emit("Less", iota(graph, room), unsqueezed(graph, count, [1])))
+    order, count = compaction(graph, graph.emit("Concat", *masks, axis=1))
+    joined = graph.emit("Concat", *(x.value for x in parts), axis=axis + 1)
+    return Batched(taken(batcher, joined, order, axis), axis, count)
 
 
 def _appended(batcher: Batcher, first: Batched, second: Batched, axis: int, size: dim.Dim) -> Batched:

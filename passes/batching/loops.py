@@ -12,14 +12,16 @@ from ..control.failures import cannot_fail
 from ..control.loop_view import LoopView
 from ..control.region_edits import node_count
 from ..framework.graph import Graph, Op, Value
+from . import LOOP_IS_FASTER
 from .collectors import collect
+from .costs import padding_costs_more
 from .paddings import OLDEST_OPSET, Size, converted, iota, moved, resized, unsqueezed
 from .rules import Batched, Batcher, Refusal
 from .trip_counts import Counters
 
 
-def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | None]:
-    """Raises `Refusal`, before it has changed anything."""
+def batched_loop(op: Op, graph: Graph, *, may_grow: bool, node_cost: int | None) -> Sequence[Value | None]:
+    """Raises `Refusal`, before it has changed anything. With a `node_cost`, also if the loop is faster."""
     if not graph.supports("Range", OLDEST_OPSET):
         raise Refusal(f"it needs opset {OLDEST_OPSET}; --opset upgrades the model")
     if not graph.dialects.is_pure(op):
@@ -43,6 +45,8 @@ def batched_loop(op: Op, graph: Graph, *, may_grow: bool) -> Sequence[Value | No
             graph, _reversed(graph, rows) if output.backwards else rows, 0, output.axis
         )
     nodes = batcher.sweep(found.values())
+    if node_cost is not None and padding_costs_more(batcher, loop.body.ops, node_cost):
+        raise Refusal(LOOP_IS_FASTER)
     if not may_grow:
         _check_worth(loop, batcher, nodes)
     if counters.is_rounded and not may_grow and _most_trips(batcher) >= 2**24:

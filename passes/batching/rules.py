@@ -1,8 +1,8 @@
 """The batcher, with the rules for ONNX's own operators loaded."""
 
-from . import arithmetic, gathers, layout
+from . import arithmetic, filters, gathers, layout
 from .batcher import Batched, Batcher, Refusal
 
 __all__ = ["Batched", "Batcher", "Refusal"]
 
-_MODULES = (arithmetic, gathers, layout)
+_MODULES = (arithmetic, filters, gathers, layout)

@@ -11,14 +11,13 @@ from ...values import dim
 from ...values.dim import Expr
 from ...values.dtypes import F32, I32, I64
 from ...values.tensor import Tensor
+from ..batching.arithmetic import like
 from ..batching.axis_views import POINTWISE, RESHAPING, is_pointwise
 from ..batching.batcher import MAX_ROWS, Batched, Batcher, Refusal, batches
-from ..batching.paddings import compaction, converted, iota, merged, size_of, squeezed, true_count, unsqueezed
+from ..batching.paddings import compaction, converted, merged, squeezed, true_count, unsqueezed
 from ..framework.graph import Op, Value
 from .batch_picks import BOX, CLASS, IMAGE, PLACE, SCORE, Picks, Selection
-
-_FEW_ROWS = 4096
-"""Up to here the limit is the padded size even if there are fewer boxes, as models pad to it."""
+from .nms_raising import nms_options, row_limits, triples
 
 
 @batches("NonMaxSuppression")
@@ -27,23 +26,10 @@ def batch_nms(batcher: Batcher, op: Op) -> Batched:
     boxes, scores = batcher.batched(op.operands[0]), batcher.batched(op.operands[1])
     limit = batcher.same(op, 2)
     limit = 0 if limit is None else graph.scalar(limit)
-    if limit is None:
-        raise Refusal("max_output_boxes_per_class is not a constant")
-    if not isinstance(classes, int):
-        raise Refusal("the number of classes is not fixed; --input-shape or --dim can fix it")
     most = min(dim.bounds(size)[1] for size in (candidates, graph.fact(scores.value).dims[3]))
-    per_class = limit if classes * limit <= _FEW_ROWS else int(min(limit, most))
-    if not 0 < classes * per_class <= MAX_ROWS:
-        raise Refusal("it selects nothing" if per_class <= 0 else "the number of rows has no useful bound")
-    options: dict[str, Any] = {"max_output": classes * per_class}
-    if classes > 1:
-        options |= {"max_per_class": per_class, "order": "class"}
-    options["center_point_box"] = graph.attr(op, "center_point_box") or None
-    thresholds: list[Value | None] = []
-    for index, name in ((3, "iou_threshold"), (4, "score_threshold")):
-        given = batcher.same(op, index)
-        options[name] = graph.scalar(given)
-        thresholds.append(given if options[name] is None else None)
+    (_, _, *given), options = nms_options(op, graph)
+    options |= row_limits(limit, classes, most, MAX_ROWS)
+    thresholds = [value and batcher.same(op, index) for index, value in enumerate(given, 3)]
     if (boxes.axis, scores.axis) not in ((None, None), (1, 2)):
         raise Refusal("the sizes of its inputs depend on data in different ways")
     inputs = boxes.value, batcher.filled(scores, -np.inf)
@@ -66,10 +52,16 @@ def _rows_before_padding(
     """Padding ranks last, so it suppresses no real box. What is selected of it is not counted."""
     graph = batcher.graph
     _, zeros, _, count, indices = graph.emit_all("detection.nms", operands, options, 5)
-    is_real = graph.emit("Less", indices, unsqueezed(graph, real, [1]))
-    count = true_count(graph, graph.emit("And", is_real, batcher.in_use(Batched(indices, 0, count))), 1)
+    count = _real_rows(batcher, indices, count, real)
     columns = [unsqueezed(graph, column, [2]) for column in (zeros, zeros, indices)]
     return Batched(graph.emit("Concat", *columns, axis=2), 0, count)
+
+
+def _real_rows(batcher: Batcher, indices: Value, count: Value, real: Value) -> Value:
+    """How many of the `count` selected boxes are among the first `real`."""
+    graph = batcher.graph
+    is_real = graph.emit("Less", indices, unsqueezed(graph, real, [1]))
+    return true_count(graph, graph.emit("And", is_real, batcher.in_use(Batched(indices, 0, count))), 1)
 
 
 def _rows_of_several_images(batcher: Batcher, operands: list[Any], options: dict[str, Any]) -> Batched:
@@ -78,11 +70,34 @@ def _rows_of_several_images(batcher: Batcher, operands: list[Any], options: dict
         raise Refusal("each trip hands it several images")
     operands[:2] = [squeezed(graph, value, [0]) for value in operands[:2]]
     _, classes, _, count, indices = graph.emit_all("detection.nms", operands, options, 5)
-    images = unsqueezed(graph, iota(graph, size_of(graph, indices, 0)), [1])
-    columns = (emit("Expand", images, emit("Shape", indices)), classes, indices)
-    rows = merged(graph, emit("Concat", *(unsqueezed(graph, column, [2]) for column in columns), axis=2))
+    rows = merged(graph, triples(graph, classes, indices))
     order, total = compaction(graph, emit("Flatten", batcher.in_use(Batched(indices, 0, count)), axis=0))
     return Batched(emit("Gather", rows, order, axis=0), 0, total)
+
+
+@batches("detection.nms", precise=True)
+def batch_filtered_nms(batcher: Batcher, op: Op) -> Sequence[Batched] | None:
+    """The boxes that a filter has left. Padding gets the lowest score, and so suppresses no real box."""
+    graph, (boxes, scores) = batcher.graph, map(batcher.batched, op.operands[:2])
+    last = graph.attr(op, "classes_last")
+    images, classes = (batcher.fact(op.operands[1]).dims[axis] for axis in (0, 1 + last))
+    if images != 1 or (boxes.axis, scores.axis) != (1, 2 - last) or scores.count is None:
+        return None
+    if graph.attr(op, "soft_nms_sigma") or graph.operand(op, 4) or graph.attr(op, "convention") != "onnx":
+        return None
+    is_unfiltered = graph.attr(op, "score_threshold") is None and graph.operand(op, 3) is None
+    if is_unfiltered and classes != 1:
+        raise Refusal("it has no score threshold, and the number of its boxes depends on data")
+    inputs = [
+        squeezed(graph, x, [1]) for x in (like(batcher, boxes, scores).value, batcher.filled(scores, -np.inf))
+    ]
+    found = list(graph.rebuild(op, *inputs, *(batcher.same(op, at) for at in range(2, len(op.operands)))))
+    if is_unfiltered:
+        if len(found) < 5:
+            return None
+        count = _real_rows(batcher, found[4], found[3], scores.count)
+        found = [count if at == 3 else batcher.filled(Batched(x, 0, count), 0) for at, x in enumerate(found)]
+    return [Batched(unsqueezed(graph, value, [1])) for value in found]
 
 
 @batches("detection.nms", "detection.postprocess", "detection.decode_boxes")

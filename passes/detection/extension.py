@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...driver.report import Remark
 from ...values.errors import InputError
+from ..batching import LOOP_IS_FASTER
 from ..framework.extension import Extension
 from ..framework.options import (
     CANONICALIZATION,
@@ -17,13 +18,13 @@ from ..framework.options import (
     SHAPE_INFERENCE,
 )
 from ..framework.passes import OnnxPass
-from .raising import EXPANDED_AGAIN, REPORTED, RULES
+from .raising import EXPANDED_AGAIN, ON_REQUEST, REPORTED, RULES
 
 
 class DetectionPass(OnnxPass):
     """Detection passes simplify too, because their patterns only appear in a simplified graph."""
 
-    families = frozenset({SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, DETECTION})
+    families = frozenset({SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION, DETECTION, ON_REQUEST})
     reported = REPORTED
 
 
@@ -31,7 +32,7 @@ class BatchLoopsPass(DetectionPass):
     """Turn loops over a batch whose trips are independent into operations on the batch."""
 
     name, flag = "detection-batch-loops", "batch-loops"
-    skip = frozenset({"fuse_nms", "fuse_postprocess"})
+    skip = frozenset({"fuse_nms", "fuse_postprocess", "fuse_regrouping"})
 
 
 class FuseDetectionPass(DetectionPass):
@@ -53,7 +54,11 @@ class PadDetectionsPass(DetectionPass):
 
 def require_fusion(remarks: Iterable[Remark]) -> None:
     """Raises if the remarks of a run tell of a missed fusion."""
-    missed = [r for r in remarks if r.kind == "missed" and r.rule in REPORTED and r.message != EXPANDED_AGAIN]
+    missed = [
+        r
+        for r in remarks
+        if r.kind == "missed" and r.rule in REPORTED and r.message not in (EXPANDED_AGAIN, LOOP_IS_FASTER)
+    ]
     if missed:
         notes = [*map(str, missed[1:]), "note: --require-fusion makes this an error"]
         raise InputError(str(missed[0]), *notes, place=missed[0].place)

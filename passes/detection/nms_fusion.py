@@ -18,6 +18,7 @@ from ...values.fact import tensor
 from ..batching.paddings import OLDEST_OPSET, squeezed
 from ..batching.rules import Batched, Batcher, Refusal
 from ..framework.graph import Graph, Op, Value
+from . import SELECTING
 
 _FREE = ("Squeeze", "Unsqueeze", "Constant", "NoValue")
 _FILTERS = ("NonZero", "Compress")
@@ -34,9 +35,10 @@ class Stretch:
         self.refusals: dict[Operation, Refusal] = {}
         self.replacements: dict[Value, Value] = {}
         op: Operation | None = sources[0]
+        starts = set(sources)
         while op is not None and op.next_op is not None:
-            if op in sources or any(map(self._spreads, (*op.operands, *captured_values(op)))):
-                self._absorb(op, op in sources)
+            if op in starts or any(map(self._spreads, (*op.operands, *captured_values(op)))):
+                self._absorb(op, op in starts)
             op = op.next_op
         if graph.current in self.refusals:
             raise self.refusals[graph.current]
@@ -51,7 +53,10 @@ class Stretch:
     def _absorb(self, op: Operation, is_source: bool) -> None:
         batcher, lifted = self.batcher, self.batcher.lifted
         with self.graph.before(op):
-            seeds = [value for value in op.operands[:1] if is_source and value not in lifted]
+            firsts = op.operands[
+                : 3 if self.graph.kind(op) == "Slice" else 1 : 2
+            ]  # the data, and a Slice's end
+            seeds = [value for value in firsts if is_source and value not in lifted]
             lifted.update({value: batcher.batched(value) for value in seeds})
             batcher.run([op])
         for value in seeds:
@@ -114,8 +119,8 @@ class Stretch:
         return graph.current.results
 
 
-def fusion(op: Op, graph: Graph) -> Stretch:
-    """All that follows `op`, if that saves nodes; failing that, what only picks from its rows."""
+def fusion(op: Op, graph: Graph) -> Stretch | None:
+    """All that follows `op`, or else what only picks from its rows, or None if neither saves nodes."""
     stretch = Stretch(graph, [op])
     obstacle = stretch.obstacle()
     stretch.prepare()
@@ -124,13 +129,19 @@ def fusion(op: Op, graph: Graph) -> Stretch:
     stretch.batcher.sweep(())
     stretch = Stretch(graph, [op], picks_only=True)
     stretch.prepare()
-    if stretch.saving() <= 0:
-        raise Refusal(obstacle or "the fused form would have more nodes")
-    return stretch
+    if stretch.saving() > 0:
+        return stretch
+    stretch.batcher.sweep(())
+    return None
 
 
-def pad(op: Op, graph: Graph) -> Sequence[Value]:
-    stretch = Stretch(graph, [*_filters_before(op, graph), op])
+def pad(op: Op, graph: Graph) -> Sequence[Value] | None:
+    """Pads around every NMS of the block at once, as their results may be joined."""
+    if not (sources := _sources_of_sizes(op, graph)):
+        return None
+    stretch = Stretch(graph, sources)
+    if not stretch.absorbed:
+        raise next(iter(stretch.refusals.values()))
     root, last = graph.root, op.parent.last_op if op.parent else None
     is_interface = isinstance(root, FuncOp) and op.parent_op() is root and not functions.is_private(root)
     ragged = [(value, reader) for value, reader in stretch.exits() if stretch.is_ragged(value)]
@@ -148,20 +159,32 @@ def pad(op: Op, graph: Graph) -> Sequence[Value]:
                 Remark("missed", "pad_nms", name, f"it is padded in part: {why}", place)
             )
     stretch.prepare()
+    graph.memos.setdefault(__name__, set()).update(graph.created)  # its own slices are not padded again
     if outputs and isinstance(root, FuncOp) and last is not None:
         _pad_outputs(stretch, root, last, outputs)
     return stretch.commit()
 
 
-def _filters_before(op: Op, graph: Graph) -> list[Operation]:
-    """The NonZero and Compress operations that feed `op`, in program order."""
-    needed, found, earlier = set(op.operands), [], op.prev_op
-    while earlier is not None:
-        if not needed.isdisjoint(earlier.results) and not graph.kind(earlier).startswith("detection."):
-            needed.update(earlier.operands)
-            found += [earlier] * (graph.kind(earlier) in _FILTERS)
-        earlier = earlier.prev_op
-    return found[::-1]
+def _sources_of_sizes(op: Op, graph: Graph) -> list[Operation]:
+    """Each NonMaxSuppression in the block of `op`, the filters before and after any NMS, and the slices to its count."""
+    ops = list(op.parent.ops) if op.parent else []
+    feeding: set[Value] = set()
+    for earlier in reversed(ops):
+        if graph.kind(earlier) in SELECTING or not feeding.isdisjoint(earlier.results):
+            feeding.update(earlier.operands)
+    following: set[Value] = set()
+    found = []
+    for later in ops:
+        kind, follows = graph.kind(later), not following.isdisjoint(later.operands)
+        if kind == "Slice":
+            is_source = not following.isdisjoint(later.operands[2:3]) and later not in graph.memos.get(
+                __name__, ()
+            )
+        else:
+            is_source = kind in _FILTERS and (follows or not feeding.isdisjoint(later.results))
+        found += [later] * (is_source or kind == "NonMaxSuppression")
+        following.update(later.results if follows or kind in SELECTING else ())
+    return found
 
 
 def _pad_outputs(stretch: Stretch, function: FuncOp, last: Operation, outputs: Sequence[Value]) -> None:
@@ -178,8 +201,10 @@ def _pad_outputs(stretch: Stretch, function: FuncOp, last: Operation, outputs: S
             returned[index] = squeezed(graph, batcher.filled(x, 0), [0])
         types[index] = type_of(graph.fact(returned[index]))
         functions.set_dim_names(notes[index], {})
-        if x.count not in counts:
-            counts.add(x.count)
+        length = graph.fact(value).dims[x.axis or 0]
+        is_new = counts.isdisjoint((x.count, length))
+        counts.update((x.count, length))
+        if is_new:
             name = f"{names[index]}_count"
             while name in taken:
                 name += "_"

@@ -17,6 +17,7 @@ from ...values.fact import RankUnknown
 from ..control.loop_view import LoopView
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import DETECTION, MARKED_FUNCTIONS, PADDING
+from . import SELECTING
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -24,7 +25,10 @@ rewrite = RULES.rewrite
 EXPANDED_AGAIN = "an .onnx file would need it expanded again, into more nodes"
 """The one reason for a missed fusion that is no fault of the model."""
 
-_SELECTING = ("NonMaxSuppression", "detection.nms", "detection.postprocess")
+ON_REQUEST = "detection-on-request"
+"""The family of the detection passes that -O lacks. With it, a loop is batched even if that is slower."""
+
+_MOST_RAISED_ROWS = 1 << 16  # for one image, in a result that nothing else makes smaller
 _COLLECTING = ("Add", "Cast", "Concat", "Max", "Min", "ScatterElements", "ScatterND", "SequenceInsert")
 
 Results = Sequence[Value | None] | None
@@ -32,6 +36,10 @@ Results = Sequence[Value | None] | None
 
 def _is_expanded_again(graph: Graph) -> bool:
     return "detection" not in graph.options.target.dialects
+
+
+def _node_cost(graph: Graph) -> int | None:
+    return None if ON_REQUEST in graph.options.families else graph.options.target.node_cost
 
 
 def _attempt(graph: Graph, work: Callable[[], Results]) -> Results:
@@ -49,7 +57,7 @@ def _attempt(graph: Graph, work: Callable[[], Results]) -> Results:
 def _is_about_detections(op: Op, graph: Graph) -> bool:
     """Whether it selects boxes, or reads the results of different lengths that such a loop has left."""
     splits = (graph.producer(value, "SplitToSequence") for value in captured_values(op))
-    return any(graph.kind(inner) in _SELECTING for inner in op.walk()) or any(
+    return any(graph.kind(inner) in SELECTING for inner in op.walk()) or any(
         split and _is_filtered(split.operands[0], graph) for split in splits
     )
 
@@ -85,7 +93,7 @@ def batch_detection_loop(op: Op, graph: Graph) -> Results:
         return None
     from ..batching.loops import batched_loop
 
-    return _attempt(graph, lambda: batched_loop(op, graph, may_grow=True))
+    return _attempt(graph, lambda: batched_loop(op, graph, may_grow=True, node_cost=_node_cost(graph)))
 
 
 @rewrite("Loop", "Scan", family=DETECTION, exact=False, guarded=False, late=True)
@@ -97,7 +105,7 @@ def batch_plain_loop(op: Op, graph: Graph) -> Results:
         return None
     from ..batching.loops import batched_loop
 
-    return _attempt(graph, lambda: batched_loop(op, graph, may_grow=False))
+    return _attempt(graph, lambda: batched_loop(op, graph, may_grow=False, node_cost=_node_cost(graph)))
 
 
 @rewrite("If", family=DETECTION, late=True)
@@ -112,6 +120,28 @@ def drop_nms_guard(op: Op, graph: Graph) -> Results:
     return branch and graph.inline(branch, [])
 
 
+def _regrouped(nms: Op, graph: Graph) -> list[Op]:
+    """Each TopK of a table into which the scores of the rows of `nms` are scattered."""
+    found = [nms]
+    for kind in ("GatherND", "ScatterND", "TopK"):
+        found = [op for x in found for user in graph.users(x.results[0]) if (op := graph.reader(user, kind))]
+    return found
+
+
+@rewrite("NonMaxSuppression", family=DETECTION, late=True)
+def fuse_regrouping(op: Op, graph: Graph) -> Results:
+    """NonMaxSuppression, its rows dealt to a table by image, and the best of each image -> detection.nms"""
+    if _is_expanded_again(graph) and PADDING not in graph.options.families:
+        return None
+    for top in _regrouped(op, graph):
+        from .regrouping import fuse_regrouped
+
+        with graph.before(top):
+            if fuse_regrouped(top, graph):
+                return op.results
+    return None
+
+
 @rewrite("NonMaxSuppression", family=DETECTION, late=True)
 def limit_nms(op: Op, graph: Graph) -> Results:
     """nms(..., limit)[:k] -> nms(..., k)[:k], as no image or class has more than k of the first k rows"""
@@ -123,7 +153,7 @@ def limit_nms(op: Op, graph: Graph) -> Results:
     return graph.rebuild(op, *op.operands[:2], [needed], *op.operands[3:])
 
 
-@rewrite("NonMaxSuppression", family=PADDING, late=True)
+@rewrite(*SELECTING, family=PADDING, late=True)
 def pad_nms(op: Op, graph: Graph) -> Results:
     """NonMaxSuppression, the filters before it and the work on its rows -> fixed sizes and a count"""
     from .nms_fusion import pad
@@ -133,16 +163,30 @@ def pad_nms(op: Op, graph: Graph) -> Results:
 
 @rewrite("NonMaxSuppression", family=DETECTION, unless=PADDING, late=True)
 def fuse_nms(op: Op, graph: Graph) -> Results:
-    """NonMaxSuppression with the gather, top-k and pad after it -> detection.nms"""
+    """NonMaxSuppression, with any gather, top-k and pad after it -> detection.nms"""
     if _is_expanded_again(graph) and not graph.report.keep_remarks:
         return None
     from .nms_fusion import fusion
+    from .nms_raising import raised
 
     def fuse() -> Results:
         stretch = fusion(op, graph)
-        return graph.decline(EXPANDED_AGAIN) if _is_expanded_again(graph) else stretch.commit()
+        rows = raised(op, graph, _MOST_RAISED_ROWS) if stretch is None else None
+        if _is_expanded_again(graph):
+            return graph.decline(EXPANDED_AGAIN)
+        return rows if stretch is None else stretch.commit()
 
     return _attempt(graph, fuse)
+
+
+@rewrite("detection.nms", family=DETECTION, after=["Transpose"])
+def absorb_score_transpose(op: Op, graph: Graph) -> Results:
+    """detection.nms(boxes, transpose(scores)) -> detection.nms with the other `classes_last`"""
+    moved = graph.producer(op.operands[1], "Transpose")
+    if moved is None or graph.attr(moved, "perm") != (0, 2, 1):
+        return None
+    last = None if graph.attr(op, "classes_last") else 1
+    return graph.rebuild(op, op.operands[0], moved.operands[0], *op.operands[2:], classes_last=last)
 
 
 @rewrite("detection.nms", family=DETECTION, exact=False, guarded=False, late=True)

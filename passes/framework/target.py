@@ -54,6 +54,8 @@ class Target:
     dialects: those that its files can hold.
     families: the rules that every model needs for it, even if no pass was asked for.
     fold_limit: the default of `--fold-limit`.
+    node_cost: the elements that its runtime moves in the time that starting a node takes. If given, -O batches a
+        loop only where that is no slower.
     before_passes, before_legalizing: steps on the whole module.
     is_ready: a quick test, without facts, that a module is legal already.
     labelling: wraps the writing of types and sizes into a function. `--skip` takes its name.
@@ -72,6 +74,7 @@ class Target:
     dialects: frozenset[str] = frozenset({"onnx", "detection"})
     families: frozenset[str] = frozenset()
     fold_limit: int | None = None
+    node_cost: int | None = None
     before_passes: Callable[[ModuleOp, Options], None] | None = None
     before_legalizing: Callable[[ModuleOp, Options], None] | None = None
     is_ready: Callable[[ModuleOp, Options], bool] | None = None

@@ -73,6 +73,7 @@ TARGET = Target(
     rules=guarded_failures.RULES,
     avoids=_avoids,
     dialects=frozenset({"onnx"}),
+    node_cost=1000,  # in onnxruntime, YOLOv5's loop with its filters padded took 12 times as long
     before_legalizing=standardize,
     is_ready=_is_ready,
     labelling=respell_residual_sizes,

@@ -54,6 +54,7 @@ TARGET = Target(
     legal=_legal,
     families=frozenset({SHAPE_INFERENCE, INLINING, MARKED_FUNCTIONS}),
     fold_limit=1 << 24,  # no weights are written, so constants may grow
+    node_cost=4000,  # YOLOv5's loop with its filters padded took 8 times as long as in onnxruntime
     before_passes=_state_opsets,
     is_ready=_is_ready,
     formats=(Format("python", (".py",), _source),),

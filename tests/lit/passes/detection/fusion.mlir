@@ -104,10 +104,11 @@ func.func @other_casts_to_integers_and_back_stay(%x: tensor<8xf32>) -> tensor<8x
 
 // -----
 
-// CHECK-LABEL: @rows_that_are_returned_stay
-// CHECK: onnx.NonMaxSuppression
-// CHECK-NOT: detection.
-func.func @rows_that_are_returned_stay(%b: tensor<8x4xf32>, %s: tensor<8xf32>) -> tensor<?xi64> {
+// CHECK-LABEL: @rows_that_are_returned_lose_their_padding
+// CHECK: detection.nms
+// CHECK: onnx.Slice
+// CHECK-NOT: onnx.NonMaxSuppression
+func.func @rows_that_are_returned_lose_their_padding(%b: tensor<8x4xf32>, %s: tensor<8xf32>) -> tensor<?xi64> {
   %i0 = onnx.Constant dense<0> : tensor<i64>
   %i2 = onnx.Constant dense<2> : tensor<i64>
   %v0 = onnx.Constant dense<0> : tensor<1xi64>
