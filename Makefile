@@ -29,10 +29,11 @@ test-lowest: bytecode
 
 docs: .venv/.runtime
 	$(BIN)/python docs/generate.py
+	$(BIN)/python -m xonnx.passes.framework.patterns.generate_stub
 
 # An editable install compiles nothing, and PYTHONDONTWRITEBYTECODE would double every start-up.
 bytecode: | $(BIN)/python
-	@$(BIN)/python -m compileall -q __init__.py api backend dialects driver formats ir ops passes runtime targets tools values verify
+	@$(BIN)/python -m compileall -q __init__.py api backend dialects driver formats ir ops passes patterns runtime targets tools values verify
 
 clean:
 	rm -rf .venv build dist xonnx.egg-info

@@ -9,57 +9,76 @@ if TYPE_CHECKING:
     from .api.check_rule import check_rule
     from .api.compile import compile
     from .api.detection import Detections, decode_boxes, padded_nms, postprocess
-    from .api.files import load, save
+    from .api.facts import Facts, facts
+    from .api.files import load, parse, save, to_text
     from .api.nms import nms
     from .api.optimize import optimize
     from .driver.report import Report
     from .driver.semantics import Meaning, Semantics
     from .ops.traits import Trait
     from .passes.framework.extension import Extension
+    from .passes.framework.graph import Graph, Op, Value
     from .passes.framework.target import Format, Target
     from .values.errors import XonnxError
+    from .values.tensor import Tensor
 
 # Loaded on first use, so that each caller pays only for the imports it needs.
 _HOMES = {
     "Detections": ".api.detection",
     "Extension": ".passes.framework.extension",
+    "Facts": ".api.facts",
+    "Format": ".passes.framework.target",
+    "Graph": ".passes.framework.graph",
     "Meaning": ".driver.semantics",
+    "Op": ".passes.framework.graph",
     "Report": ".driver.report",
     "Semantics": ".driver.semantics",
     "Target": ".passes.framework.target",
-    "Format": ".passes.framework.target",
+    "Tensor": ".values.tensor",
     "Trait": ".ops.traits",
+    "Value": ".passes.framework.graph",
     "XonnxError": ".values.errors",
     "check_rule": ".api.check_rule",
     "compile": ".api.compile",
     "decode_boxes": ".api.detection",
+    "facts": ".api.facts",
     "load": ".api.files",
     "nms": ".api.nms",
     "optimize": ".api.optimize",
     "padded_nms": ".api.detection",
+    "parse": ".api.files",
     "postprocess": ".api.detection",
     "save": ".api.files",
+    "to_text": ".api.files",
 }
 
 __all__ = [
     "Detections",
     "Extension",
+    "Facts",
     "Format",
+    "Graph",
     "Meaning",
+    "Op",
     "Report",
     "Semantics",
     "Target",
+    "Tensor",
     "Trait",
+    "Value",
     "XonnxError",
     "check_rule",
     "compile",
     "decode_boxes",
+    "facts",
     "load",
     "nms",
     "optimize",
     "padded_nms",
+    "parse",
     "postprocess",
     "save",
+    "to_text",
 ]
 
 

@@ -57,6 +57,23 @@ def save(
     write(job, legalized(module, job.options), path)
 
 
+def parse(text: str, *, extensions: Iterable[Extension] = ()) -> ModuleOp:
+    """Reads MLIR text, or ONNX's textual syntax."""
+    from .extensions import reading_context
+
+    data = (as_name("text", text) or "").encode("utf-8", "surrogateescape")
+    return files.read_bytes(data, "<text>", reading_context(as_extensions(extensions)))
+
+
+def to_text(module: ModuleOp, *, generic: bool = False) -> str:
+    """The MLIR text that xonnx-opt prints. `str(module)` goes through xDSL's printer, which changes some floats."""
+    from ..formats.mlir.text import print_module
+
+    if not isinstance(module, ModuleOp):
+        raise InputError(f"to_text takes a module, not a {type(module).__name__}")
+    return print_module(module, generic=generic)
+
+
 def is_model_proto(source: object) -> bool:
     return getattr(getattr(source, "DESCRIPTOR", None), "full_name", None) == "onnx.ModelProto"
 

@@ -26,7 +26,7 @@ from ..passes.framework.target import Format, Output
 from ..passes.framework.transform import transform
 from ..passes.lowering.upgrade import upgrade_opset
 from ..targets.catalog import all_rules, all_targets
-from ..values.errors import InputError, InvalidModelError, XonnxError
+from ..values.errors import InputError, InvalidModelError, XonnxError, nearest
 from .extensions import context_with
 
 if TYPE_CHECKING:
@@ -79,6 +79,10 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
     """Edits, optimises, legalises and checks `module`, in place. `source` is the model as the user gave it."""
     options = job.options
     _check_rule_names(options)
+    if options.extensions:
+        from ..passes.framework.audit.spelling import check_spelling
+
+        check_spelling(options.extensions)
     if options.max_rewrites is not None:  # the driver counts in the report, which may have been used before
         options = replace(options, max_rewrites=options.report.rewrites + options.max_rewrites)
     for warning in unknown_opsets(module) if job.passes else ():
@@ -167,7 +171,6 @@ def _check_rule_names(options: Options) -> None:
     steps = (target.labelling.__name__ for target in all_targets(options.extensions) if target.labelling)
     known = {FOLD, MERGE, *steps, *(rule.name for rule in all_rules(options.extensions))}
     for name in sorted(options.skip - known):
-        from difflib import get_close_matches
-
-        hints = [f"note: did you mean {close}?" for close in get_close_matches(name, known, 1)]
-        raise InputError(f"there is no rule named {name!r}", *hints, "note: --list-rules shows them all")
+        raise InputError(
+            f"there is no rule named {name!r}", *nearest(name, known), "note: --list-rules shows them all"
+        )

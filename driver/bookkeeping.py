@@ -16,6 +16,7 @@ from .available import Available
 from .inference import FactTable, Step
 from .regions import Regions
 from .report import Report
+from .rules import Rule
 from .semantics import Facts, Meaning, defining_op
 from .sources import Key, Sources
 from .worklist import Worklist
@@ -64,6 +65,7 @@ class Bookkeeping:
         self.created: list[Operation] = []
         self.erased: list[tuple[Operation, Sequence[SSAValue]]] = []  # by this rewrite, with their operands
         self.copied_operations = 0
+        self.rule: Rule | None = None  # the one that is running
         self.reason: str | None = None
         self.forced_sizes: dict[
             tuple[SSAValue, int], int

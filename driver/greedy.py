@@ -341,7 +341,7 @@ class Driver:
 
     def _apply(self, rule: Rule, op: Operation) -> bool:
         graph = self.graph
-        graph.reason, graph.created = None, []
+        graph.rule, graph.reason, graph.created = rule, None, []
         stats = self.report.rules[rule.name]
         stats.tried += 1
         started = perf_counter()
@@ -357,6 +357,7 @@ class Driver:
             name, place = graph.dialects.describe(op)
             message = f"{name}: the rule {rule.name} crashed: {type(error).__name__}: {error}"
             raise RuleError(message, f"note: --skip {rule.name} turns it off", place=place) from error
+        graph.rule = None
         stats.seconds += perf_counter() - started
         if replacement is None:
             if rule.unwatched:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import HasFolder, IsTerminator
 
+from ..ir.internals import copy_name_hint
 from ..values.errors import XonnxError
 from ..values.fact import UNKNOWN, Fact
 from ..values.tensor import Tensor
@@ -61,8 +63,11 @@ class Semantics:
         return None
 
     def type_of(self, fact: Fact, old: Attribute) -> Attribute:
-        """The type to write for a value of this dialect that had the type `old`."""
-        return old
+        """The type to write for a value of this dialect that had the type `old`. By default, a tensor's shape."""
+        if not isinstance(old, TensorType) or fact.shape is None:
+            return old
+        sizes = [size if isinstance(size, int) else DYNAMIC_INDEX for size in fact.shape]
+        return TensorType(old.element_type, sizes, old.encoding)
 
     def constant(self, value: Tensor) -> Operation | None:
         """An operation that gives `value`. Without one, nothing is folded."""
@@ -70,6 +75,8 @@ class Semantics:
 
     def inherit(self, old: SSAValue, new: SSAValue) -> None:
         """Carries names over to a value that a rule made to replace `old`."""
+        if new.name_hint is None:
+            copy_name_hint(old, new)
 
     def succeed(
         self,

@@ -10,7 +10,7 @@ from ..driver.rules import Rule
 from ..passes.framework.catalog import built_in_rules
 from ..passes.framework.extension import Extension
 from ..passes.framework.target import Format, Target
-from ..values.errors import InputError
+from ..values.errors import InputError, nearest
 
 # Each target's module, which has a `TARGET`, and the suffixes and formats that imply it.
 BUILT_IN = {
@@ -27,7 +27,9 @@ def target_named(name: str, extensions: Iterable[Extension] = ()) -> Target:
         return own[name]
     if name not in BUILT_IN:
         raise InputError(
-            f"there is no target named {name!r}", f"note: the targets are {', '.join([*BUILT_IN, *own])}"
+            f"there is no target named {name!r}",
+            *nearest(name, [*BUILT_IN, *own]),
+            "note: --list-targets shows them all",
         )
     return import_module(f".{BUILT_IN[name][0]}", __package__).TARGET
 

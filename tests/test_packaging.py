@@ -29,4 +29,7 @@ def test_the_plug_in_has_every_pass():
 
 
 def test_every_public_name_loads():
-    assert [getattr(xonnx, name).__name__ for name in xonnx.__all__] == xonnx.__all__
+    aliases = {"Op": "OnnxOp", "Value": "SSAValue"}
+    assert [getattr(xonnx, name).__name__ for name in xonnx.__all__] == [
+        aliases.get(n, n) for n in xonnx.__all__
+    ]

@@ -1,6 +1,6 @@
 """The errors that a user's input can cause. Anything else that is raised is a bug."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -42,3 +42,10 @@ def placed(place: str) -> Iterator[None]:
     except XonnxError as error:
         error.place = error.place or place
         raise
+
+
+def nearest(name: str, known: Iterable[str]) -> list[str]:
+    """A note that offers the known name which is most like `name`, if any is close."""
+    from difflib import get_close_matches
+
+    return [f"note: did you mean {close}?" for close in get_close_matches(name, list(known), 1)]

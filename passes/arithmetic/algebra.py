@@ -9,9 +9,13 @@ from ...values.tensor import Tensor
 from ..framework.elementwise import broadcasts, either_way
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import CANONICALIZATION, CONSTANT_PROPAGATION
+from ..framework.patterns.operators import Reciprocal
+from ..framework.patterns.rules import pattern_decorator
+from ..framework.patterns.terms import Rewrite, Term, sole
 from ..framework.shaping import broadcasts_into
 
 RULES = RuleSet()
+rule = pattern_decorator(RULES)
 rewrite = RULES.rewrite
 
 _NEUTRAL = {"Add": 0, "Sub": 0, "Mul": 1, "Div": 1, "Pow": 1, "And": 1, "Or": 0, "Xor": 0}
@@ -94,23 +98,9 @@ def absorb_negation(op: Op, graph: Graph) -> Value | None:
     return None
 
 
-def _inverted(value: Value, graph: Graph) -> Value | None:
-    """y, if `value` is 1 / y in floating point."""
-    op = graph.producer(value, "Reciprocal", "Div")
-    if op is None or not graph.single_use(value):
-        return None
-    y = op.operands[-1]
-    if op.kind == "Reciprocal":
-        return y
-    one, known = op.operands[0], graph.fact(y)
-    is_float = known.dtype is not None and known.dtype.is_float
-    return y if is_float and graph.scalar(one) == 1 and broadcasts_into(graph.fact(one), known) else None
-
-
-@rewrite("Mul", exact=False)
-def divide_instead_of_reciprocal(op: Op, graph: Graph) -> Value | None:
+@rule(exact=False)
+def divide_instead_of_reciprocal(x: Term, y: Term) -> Rewrite:
     """x * (1 / y) -> x / y"""
-    for x, other in either_way(op):
-        if x is not other and (y := _inverted(other, graph)) and broadcasts(op, graph):
-            return graph.emit("Div", x, y)
-    return None
+    inverse = sole(Reciprocal(y) | 1 / y)
+    yield x * inverse
+    return x / y if y.dtype is not None and y.dtype.is_float and x.value is not inverse.value else None

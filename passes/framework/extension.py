@@ -4,25 +4,71 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ...driver.rules import RuleSet
+from ...driver.rules import Rule, RuleSet
 from ...driver.semantics import Semantics
 from ...ops.catalog import OPERATORS
 from ...ops.registry import Registry
 from ...values.errors import InputError
-from .options import LEGALIZATION, SHAPE_INFERENCE
+from .options import CANONICALIZATION, LEGALIZATION, SHAPE_INFERENCE
 from .target import Legality, Target
 
 if TYPE_CHECKING:
     from xdsl.ir import Dialect
     from xdsl.pattern_rewriter import RewritePattern
 
+    from .graph import Graph
     from .passes import OnnxPass
+    from .patterns.terms import Rewrite
+
+Plain = TypeVar("Plain", bound="Callable[[Any, Graph], Any]")
+Generating = TypeVar("Generating", bound="Callable[..., Rewrite]")
 
 
-class Extension:
+class PassRules:
+    """Collects rules of one family: those of an extension, or of one of its passes."""
+
+    def __init__(self, rules: RuleSet, family: str) -> None:
+        self.rules, self._family = rules, family
+
+    def rewrite(
+        self,
+        *kinds: str,
+        family: str | None = None,
+        exact: bool = True,
+        unless: str | None = None,
+        late: bool = False,
+        after: Iterable[str] = (),
+        guarded: bool = True,
+    ) -> Callable[[Plain], Plain]:
+        """Adds the function below as a rule for these operators or traits. `Rule` explains the keywords."""
+        if not kinds or not all(isinstance(kind, str) for kind in kinds) or isinstance(after, str):
+            raise InputError(
+                'rewrite takes the names of operators, as in @extension.rewrite("Relu", after=["Exp"])'
+            )
+        return self.rules.rewrite(
+            *kinds,
+            family=family or self._family,
+            exact=exact,
+            unless=unless,
+            late=late,
+            after=after,
+            guarded=guarded,
+        )
+
+    def rule(
+        self, *, family: str | None = None, exact: bool = True, late: bool = False, guarded: bool = True
+    ) -> Callable[[Generating], Generating]:
+        """Adds the generator below as a pattern rule; see `xonnx.patterns`."""
+        from .patterns.rules import pattern_decorator
+
+        return pattern_decorator(self.rules)(
+            family=family or self._family, exact=exact, late=late, guarded=guarded
+        )
+
+
+class Extension(PassRules):
     """Has an effect only on the calls that it is given to. Its definitions come before the built-in ones.
 
     `rewrite`, `shape_rule` and `kernel` are decorators that take operator kinds, such as "Relu" or
@@ -30,13 +76,12 @@ class Extension:
     """
 
     def __init__(self) -> None:
-        self.rules = RuleSet()
+        super().__init__(RuleSet(), CANONICALIZATION)
         self.operators = Registry()
         self.dialects: list[Dialect] = []
         self.semantics: list[Callable[[], Semantics]] = []
         self.passes: list[type[OnnxPass]] = []
         self.targets: list[Target] = []
-        self.rewrite = self.rules.rewrite
         self.shape_rule = self.operators.shape_rule
         self.kernel = self.operators.kernel
         self.add_trait = self.operators.add_trait
@@ -79,17 +124,13 @@ class Extension:
         self.passes.append(pass_class(name, summary, {SHAPE_INFERENCE, name, *families}, options, target))
         return PassRules(rules, name if legal is None else LEGALIZATION)
 
+    def all_rules(self) -> list[Rule]:
+        """Its own, and those of its targets."""
+        return [*self.rules, *(rule for target in self.targets for rule in target.rules)]
+
     def add_target(self, target: Target) -> None:
         """Offers `target` to `--target` and `target=`, and its formats to their suffixes."""
         self.targets.append(target)
-
-
-class PassRules:
-    """The rules of one pass. `rewrite` is that of an `Extension`."""
-
-    def __init__(self, rules: RuleSet, family: str) -> None:
-        self.rules, self.family = rules, family
-        self.rewrite = partial(rules.rewrite, family=family)
 
 
 def registry_with(extensions: Iterable[Extension]) -> Registry:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
-from xdsl.ir import Attribute, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
+from xdsl.irdl import IRDLOperation
 
 from ...dialects.onnx.attributes import decode, encode
 from ...dialects.onnx.operations import ConstantOp, CustomOp, NoValueOp, OnnxOp, class_of_kind, is_absent
@@ -16,7 +17,7 @@ from ...driver.inference import FactTable
 from ...driver.report import Report
 from ...driver.rewriter import Rewriter
 from ...driver.semantics import Semantics
-from ...ir.internals import operands_of
+from ...ir.internals import operands_of, set_type
 from ...ops import schemas
 from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ...ops.schemas import Schema
@@ -30,8 +31,6 @@ from .analysis.sensitivity import Sensitivity
 from .options import EXPORT
 
 if TYPE_CHECKING:
-    from xdsl.ir import Operation
-
     from .options import Options
 
 Op: TypeAlias = OnnxOp
@@ -258,12 +257,37 @@ class Graph(Rewriter):
     def absent(self) -> Value:
         return self.insert(NoValueOp.new()).results[0]
 
-    def emit(self, kind: str, *operands: Any, **arguments: Any) -> Value:
+    def emit(self, kind: str | type[Operation], *operands: Any, **arguments: Any) -> Value:
         """A node with one result. Operands may be values, None, arrays, or numbers that take on the right type.
 
-        An argument given as None is left out.
+        An argument given as None is left out. `kind` may be the class of an operation of another dialect.
         """
+        if not isinstance(kind, str):
+            return self._emit_foreign(kind, operands, arguments)
         return self.emit_all(kind, operands, arguments, 1)[0]
+
+    def _emit_foreign(
+        self, cls: type[Operation], operands: Sequence[Any], arguments: Mapping[str, Any]
+    ) -> Value:
+        """Its `Semantics` gives the result's type. Without one, it is that of the result that the rule replaces."""
+        given = {
+            name: v if isinstance(v, Attribute) else encode(v)
+            for name, v in arguments.items()
+            if v is not None
+        }
+        declared = cls.get_irdl_definition().properties if issubclass(cls, IRDLOperation) else {}
+        like = self.current.results[0]
+        op = cls.create(
+            operands=[x if isinstance(x, SSAValue) else self.constant(x) for x in operands if x is not None],
+            result_types=[self.onnx.type_of(self.fact(like), like.type)],
+            properties={name: value for name, value in given.items() if name in declared},
+            attributes={name: value for name, value in given.items() if name not in declared},
+            location=self.current.location,
+        )
+        (result,) = self.insert(op).results
+        if (owner := self.dialects.owner(op)) is not None:
+            set_type(result, owner.type_of(self.fact(result), result.type))
+        return result
 
     def emit_all(
         self,

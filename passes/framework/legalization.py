@@ -61,6 +61,7 @@ def _if_illegal(rule: Rule) -> Rule:
         finally:
             graph.is_lowering = False
 
+    function.__wrapped__ = rule.function  # pyright: ignore[reportFunctionMemberAccess]
     return replace(rule, function=function, guarded=False)
 
 

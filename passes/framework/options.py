@@ -32,6 +32,8 @@ OPTIMIZE = frozenset(
 ) | {MARKED_FUNCTIONS}
 """The families of `-O`."""
 
+FAMILIES = OPTIMIZE | {DECOMPOSITION, PADDING, EXPORT, LEGALIZATION, EAGER}
+
 _ANYWHERE = Target("mlir")
 
 

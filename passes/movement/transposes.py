@@ -10,10 +10,14 @@ from ...values import dim
 from ...values.dim import Dim
 from ...values.fact import Fact
 from ..framework.graph import Graph, Op, Value
+from ..framework.patterns.operators import Transpose
+from ..framework.patterns.rules import pattern_decorator
+from ..framework.patterns.terms import Ints, Rewrite, Term
 from ..framework.shaping import RESHAPES, permutation_of, reshaped
 from .reshapes import reshaped_like
 
 RULES = RuleSet()
+rule = pattern_decorator(RULES)
 rewrite = RULES.rewrite
 
 
@@ -24,15 +28,12 @@ def drop_noop_transpose(op: Op, graph: Graph) -> Value | None:
     return op.operands[0] if list(perm) == sorted(perm) else None
 
 
-@rewrite("Transpose")
-def merge_transposes(op: Op, graph: Graph) -> Value | None:
+@rule()
+def merge_transposes(x: Term, p: Ints, q: Ints) -> Rewrite:
     """transpose(transpose(x, p), q) -> transpose(x, p[q])"""
-    inner = graph.producer(op.operands[0], "Transpose")
-    if inner is None:
-        return None
-    p, q = permutation_of(inner, graph), permutation_of(op, graph)
-    x, perm = inner.operands[0], [p[axis] for axis in q]
-    return x if perm == sorted(perm) else graph.emit("Transpose", x, perm=perm)
+    yield Transpose(Transpose(x, perm=p), perm=q)
+    perm = [p[axis] for axis in q]
+    return x if perm == sorted(perm) else Transpose(x, perm=perm)
 
 
 @rewrite("Transpose")

@@ -10,14 +10,18 @@ from ...values.dtypes import F16, F32
 from ..framework.elementwise import either_way
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import RECOMPOSITION
-from .expressions import close, factors, linear, number, polynomial, same_shape
+from ..framework.patterns.operators import LeakyRelu, Max
+from ..framework.patterns.rules import pattern_decorator
+from ..framework.patterns.terms import Rewrite, Term, require, sole
+from .expressions import close, factors, linear, polynomial, same_shape
 
 RULES = RuleSet()
+rule = pattern_decorator(RULES, RECOMPOSITION)
 recomposition = partial(RULES.rewrite, family=RECOMPOSITION, exact=False)
 
 
-def _has_kernels(op: Op, graph: Graph) -> bool:
-    """onnxruntime lacks most of these operators for float64."""
+def _is_single_or_half(op: Op, graph: Graph) -> bool:
+    """Their constants are float32, which would cost a float64 model its precision."""
     return graph.fact(op.results[0]).dtype in (F32, F16)
 
 
@@ -33,7 +37,7 @@ def recompose_hard_sigmoid(op: Op, graph: Graph) -> Value | None:
     """clip(x + 3, 0, 6) / 6 -> hard_sigmoid(x), also inside a product and with other constants"""
     if (
         op.kind != "Clip" and not any(graph.producer(v, "Clip", "Mul", "Div") for v in op.operands)
-    ) or not _has_kernels(op, graph):
+    ) or not _is_single_or_half(op, graph):
         return None
     constant, parts = (1.0, [op.results[0]]) if op.kind == "Clip" else factors(op.results[0], graph)
     for part in parts if len(parts) <= 2 else ():
@@ -56,7 +60,7 @@ def recompose_gated_activation(op: Op, graph: Graph) -> Value | None:
     """x * hard_sigmoid(x) -> hard_swish(x); x * sigmoid(a * x) -> swish(x); x * tanh(softplus(x)) -> mish(x)"""
     for x, other in either_way(op):
         gate = graph.sole_producer(other, "HardSigmoid", "Sigmoid", "Tanh")
-        if gate is None or not _has_kernels(op, graph):
+        if gate is None or not _is_single_or_half(op, graph):
             continue
         inner = gate.operands[0]
         if gate.kind == "HardSigmoid":
@@ -82,7 +86,7 @@ _GELU_ARGUMENTS = {"Erf": [0, math.sqrt(0.5)], "Tanh": [0, _ROOT, 0, _ROOT * 0.0
 @recomposition("Mul", "Div", after=("Mul", "Div", "Add"))
 def recompose_gelu(op: Op, graph: Graph) -> Value | None:
     """x * (1 + erf(x / sqrt(2))) / 2 -> gelu(x), and the approximation by tanh, in any order of factors"""
-    if not graph.supports("Gelu") or not _has_kernels(op, graph):
+    if not graph.supports("Gelu") or not _is_single_or_half(op, graph):
         return None
     constant, parts = factors(op.results[0], graph)
     for x, gate in (parts, parts[::-1]) if len(parts) == 2 else ():
@@ -97,17 +101,11 @@ def recompose_gelu(op: Op, graph: Graph) -> Value | None:
     return None
 
 
-@recomposition("Max")
-def recompose_leaky_relu(op: Op, graph: Graph) -> Value | None:
+@rule(exact=False)
+def recompose_leaky_relu(x: Term, slope: float) -> Rewrite:
     """max(x, a * x) -> leaky_relu(x), for 0 < a < 1"""
-    for x, other in either_way(op):
-        product = graph.sole_producer(other, "Mul")
-        if (
-            product
-            and x in product.operands
-            and _has_kernels(op, graph)
-            and same_shape(x, op.results[0], graph)
-        ):
-            slope = number(product.operands[product.operands[0] is x], graph)
-            return graph.emit("LeakyRelu", x, alpha=slope) if slope is not None and 0 < slope < 1 else None
-    return None
+    yield Max(x, sole(x * slope))
+    require(
+        0 < slope < 1 and x.dtype in (F32, F16), "it needs a slope between 0 and 1, in float32 or float16"
+    )
+    return LeakyRelu(x, alpha=slope)

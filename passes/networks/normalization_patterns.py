@@ -13,59 +13,50 @@ from ...values.fact import all_ints
 from ..framework.elementwise import either_way
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import RECOMPOSITION
-from .expressions import number, same_shape, square_root_of
-from .reduction_patterns import kept_reduction
+from ..framework.patterns.operators import ReduceMean, Sqrt
+from ..framework.patterns.rules import pattern_decorator
+from ..framework.patterns.terms import Ints, Rewrite, Term, require, sole
+from .expressions import same_shape
 
 RULES = RuleSet()
+rule = pattern_decorator(RULES, RECOMPOSITION)
 recomposition = partial(RULES.rewrite, family=RECOMPOSITION, exact=False)
 
 
-def _root_mean_square(value: Value, graph: Graph) -> tuple[Value, tuple[int, ...], float] | None:
-    """x, axes and epsilon of sqrt(mean(x * x) + epsilon)."""
-    root = graph.producer(value, "Sqrt")
-    total = root and graph.producer(root.operands[0], "Add")
-    for mean, constant in either_way(total) if total else ():
-        epsilon, reduction = number(constant, graph), kept_reduction(mean, "ReduceMean", graph)
-        x = reduction and square_root_of(reduction[0], graph)
-        if x and reduction and epsilon is not None and epsilon >= 0:
-            return x, reduction[1], epsilon
-    return None
-
-
-def _uncentred(value: Value, axes: tuple[int, ...], graph: Graph) -> Value | None:
-    """x, where `value` is x - mean(x)."""
-    difference = graph.producer(value, "Sub")
-    x = difference and difference.operands[0]
-    return (
-        x if difference and kept_reduction(difference.operands[1], "ReduceMean", graph) == (x, axes) else None
-    )
-
-
-@recomposition("Div", after=("Sqrt",))
-def recompose_normalization(op: Op, graph: Graph) -> Value | None:
+@rule(exact=False)
+def recompose_normalization(x: Term, axes: Ints, epsilon: float) -> Rewrite:
     """d / sqrt(mean(d * d) + e) -> rms_norm(d); with d = x - mean(x), layer_norm(x) or instance_norm(x)"""
-    found = _root_mean_square(op.operands[1], graph)
-    if found is None or graph.fact(op.results[0]).dtype is not F32:  # the operators compute in float32
-        return None
-    deviation, axes, epsilon = found
-    x = _uncentred(deviation, axes, graph)
-    if op.operands[0] is not deviation and (x is None or _uncentred(op.operands[0], axes, graph) is not x):
-        return None
-    if not same_shape(deviation, op.results[0], graph) or not graph.single_use(op.operands[1]):
-        return None
-    sizes = graph.fact(deviation).dims
-    if x is not None and len(sizes) > 3 and axes == tuple(range(2, len(sizes))) and isinstance(sizes[1], int):
+
+    def root_mean_square(d: Term) -> Term:
+        return sole(Sqrt(ReduceMean(d * d | d**2, axes=axes) + epsilon))
+
+    # Some exporters compute the deviation twice.
+    centred = (x - ReduceMean(x, axes=axes)) / root_mean_square(x - ReduceMean(x, axes=axes))
+    graph = yield centred | x / root_mean_square(x)
+    require(
+        x.dtype is F32 and axes and 0 <= epsilon < np.inf, "it needs float32 and an epsilon of at least 0"
+    )
+    return _normalized(x.value, axes, epsilon, centred.is_matched, graph)
+
+
+def _normalized(x: Value, axes: Ints, epsilon: float, is_centred: bool, graph: Graph) -> Value | None:
+    sizes = graph.fact(x).dims
+    if is_centred and len(sizes) > 3 and axes == tuple(range(2, len(sizes))) and isinstance(sizes[1], int):
         ones = np.ones(sizes[1], np.float32)
         return graph.emit("InstanceNormalization", x, ones, ones * 0, epsilon=epsilon)
-    kind, shape = "LayerNormalization" if x else "RMSNormalization", all_ints(sizes[axis] for axis in axes)
+    kind, shape = (
+        "LayerNormalization" if is_centred else "RMSNormalization",
+        all_ints(sizes[axis] for axis in axes),
+    )
     if not graph.supports(kind):
-        return graph.decline(f"the model's opset has no {kind}; --opset {17 if x else 23} unlocks it")
+        return graph.decline(
+            f"the model's opset has no {kind}; --opset {17 if is_centred else 23} unlocks it"
+        )
     if shape is None or not 0 < np.prod(shape) * 4 <= max(graph.fold_limit, 1 << 16):
         return graph.decline("its scale needs static sizes of moderate length")
     order = [axis for axis in range(len(sizes)) if axis not in axes] + list(axes)
     is_trailing = order == sorted(order)
-    source = x or deviation
-    source = source if is_trailing else graph.emit("Transpose", source, perm=order)
+    source = x if is_trailing else graph.emit("Transpose", x, perm=order)
     result = graph.emit(kind, source, np.ones(shape, np.float32), axis=-len(axes), epsilon=epsilon)
     return result if is_trailing else graph.emit("Transpose", result, perm=np.argsort(order))
 

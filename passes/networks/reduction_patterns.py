@@ -10,17 +10,14 @@ from ...values.dtypes import F32, F64
 from ..arithmetic.reductions import axes_reduced_by
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import RECOMPOSITION
+from ..framework.patterns.operators import Exp, ReduceMax, ReduceSum, Softmax
+from ..framework.patterns.rules import pattern_decorator
+from ..framework.patterns.terms import Ints, Rewrite, Term, require
 from .expressions import factors, same_shape, square_root_of
 
 RULES = RuleSet()
+rule = pattern_decorator(RULES, RECOMPOSITION)
 recomposition = partial(RULES.rewrite, family=RECOMPOSITION, exact=False)
-
-
-def kept_reduction(value: Value, kind: str, graph: Graph) -> tuple[Value, tuple[int, ...]] | None:
-    """The operand and axes of a reduction that keeps its rank."""
-    op = graph.producer(value, kind)
-    axes = axes_reduced_by(op, graph) if op and graph.attr(op, "keepdims") else None
-    return (op.operands[0], axes) if op and axes else None
 
 
 def _again(kind: str, x: Value, reduction: Op, graph: Graph) -> Value | None:
@@ -28,20 +25,13 @@ def _again(kind: str, x: Value, reduction: Op, graph: Graph) -> Value | None:
     return graph.emit(kind, x, axes=axes, keepdims=graph.attr(reduction, "keepdims")) if axes else None
 
 
-@recomposition("Div", after=("Exp",))
-def recompose_softmax(op: Op, graph: Graph) -> Value | None:
+@rule(exact=False)
+def recompose_softmax(x: Term, axes: Ints) -> Rewrite:
     """e / sum(e) with e = exp(x - max(x)) -> softmax(x). Without the max it overflows where Softmax does not."""
-    exponential = graph.producer(op.operands[0], "Exp")
-    total = exponential and kept_reduction(op.operands[1], "ReduceSum", graph)
-    centring = exponential and graph.producer(exponential.operands[0], "Sub")
-    if not total or not centring or total[0] is not op.operands[0] or len(total[1]) != 1:
-        return None
-    x, axis = centring.operands[0], total[1][0]
-    if kept_reduction(centring.operands[1], "ReduceMax", graph) != (x, (axis,)):
-        return None
-    if not graph.supports("Softmax", 13) and any(size != 1 for size in graph.fact(x).dims[axis + 1 :]):
-        return graph.decline("before opset 13 Softmax also takes in the axes that follow")
-    return graph.emit("Softmax", x, axis=axis)
+    e = Exp(x - ReduceMax(x, axes=axes))
+    yield e / ReduceSum(e, axes=axes)
+    require(len(axes) == 1, "Softmax takes one axis")
+    return Softmax(x, axis=axes[0])
 
 
 @recomposition("Mul", "Div", after=("ReduceSum",))

@@ -41,7 +41,8 @@ class Auditor:
 
     def __init__(self, graph: JournalledGraph, table: AuditedTable) -> None:
         self.graph, options = graph, graph.options
-        self._own = {rule.function for extension in options.extensions for rule in extension.rules}
+        self._own = {rule.name for extension in options.extensions for rule in extension.all_rules()}
+        graph.users_rules = self._own
         self._awaited: dict[SSAValue, tuple[Fact, Rewrite]] = {}
         self._suspects: dict[Operation, str] = {}
         graph.changes, graph.on_fact, graph.on_failure = Changes(), self._check_awaited, self._name_suspect
@@ -54,7 +55,7 @@ class Auditor:
         rewrite = None
         # A rule that declines should have changed nothing, but may have.
         is_change = applied or changes.replacements or changes.touched
-        if is_change and (self._observer or rule.function in self._own):
+        if is_change and (self._observer or rule.name in self._own):
             rewrite = Rewrite(rule, op, *graph.dialects.describe(op))
             self._check(rewrite, changes)
         if self._observer:
@@ -70,9 +71,9 @@ class Auditor:
             if readers:
                 self._awaited[new] = fact, rewrite
                 self._check_awaited(new, table.get(new))
-            if rewrite.rule.function in self._own:
+            if rewrite.rule.name in self._own:
                 self._suspects.update((reader, rewrite.rule.name) for reader, _ in readers)
-        if rewrite.rule.function in self._own:
+        if rewrite.rule.name in self._own:
             made = (op for op in changes.touched if op.results and op.results[0] not in table.facts)
             self._suspects.update(
                 (op, rewrite.rule.name) for op in made if op in self.graph.worklist.positions

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from inspect import unwrap
+from typing import Any, NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
 from ....values.errors import InvalidModelError
 from ....values.fact import Fact
 from ..graph import Graph, Op
+from ..patterns.rules import Pattern
+from .spelling import check_argument, check_kind
 
 
 class Replacement(NamedTuple):
@@ -36,6 +39,7 @@ class JournalledGraph(Graph):
     """`on_fact` hears of each inferred fact, and `on_failure` of each operation that can never run."""
 
     changes: Changes
+    users_rules: Container[str] = ()  # the names that these rules use are checked for misspellings
     on_fact: Callable[[SSAValue, Fact], None]
     on_failure: Callable[[Operation, InvalidModelError], None]
     _spares_readers = False
@@ -45,10 +49,48 @@ class JournalledGraph(Graph):
         return changes
 
     def producer(self, value: SSAValue | None, *kinds: str) -> Op | None:
+        self._check_kinds(kinds)
         op = super().producer(value, *kinds)
         if op is not None:
             self.changes.matched[op] = None
         return op
+
+    def attr(self, op: Op, name: str) -> Any:
+        self._check_argument(op.kind, name)
+        return super().attr(op, name)
+
+    def argument(self, op: Op, name: str) -> Fact | None:
+        self._check_argument(op.kind, name)
+        return super().argument(op, name)
+
+    def supports(self, kind: str, since: int = 1) -> bool:
+        self._check_kinds([kind])
+        return super().supports(kind, since)
+
+    def emit_all(
+        self, kind: str, operands: Sequence[Any], arguments: Mapping[str, Any], *rest: Any, **named: Any
+    ) -> Sequence[SSAValue]:
+        self._check_kinds([kind])
+        for name in arguments if self._runs_users_function() else ():
+            check_argument([kind], name, f"the rule {self.rule and self.rule.name}")
+        return super().emit_all(kind, operands, arguments, *rest, **named)
+
+    def _runs_users_function(self) -> bool:
+        """Built-in rules and patterns ask many operators for one attribute on purpose."""
+        rule = self.rule
+        return (
+            rule is not None
+            and rule.name in self.users_rules
+            and not isinstance(unwrap(rule.function), Pattern)
+        )
+
+    def _check_kinds(self, kinds: Sequence[str]) -> None:
+        for kind in kinds if self._runs_users_function() else ():
+            check_kind(kind, f"the rule {self.rule and self.rule.name}", self.options.extensions)
+
+    def _check_argument(self, kind: str, name: str) -> None:
+        if self.rule is not None and self._runs_users_function():
+            check_argument([kind, *self.rule.kinds], name, f"the rule {self.rule.name}")
 
     def replace(self, old: SSAValue, new: SSAValue) -> None:
         if old is not new:

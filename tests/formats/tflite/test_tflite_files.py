@@ -53,11 +53,9 @@ def test_weights_that_keep_their_order_are_not_copied(trailing):
     assert weight.array.tolist() == weights(50, 1, 1, 4).reshape(50, 4, 1, 1).tolist()
 
 
-def test_only_the_bindings_in_use_are_loaded(tmp_path):
+def test_reading_imports_neither_onnx_nor_numba(tmp_path):
     (tmp_path / "m.tflite").write_bytes(serialized(*single("NEG", X)))
-    script = (
-        "import sys, xonnx; xonnx.load('m.tflite'); print({'tflite', 'onnx', 'numba'} & set(sys.modules))"
-    )
+    script = "import sys, xonnx; xonnx.load('m.tflite'); print({'onnx', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "set()\n"
 
 
