@@ -19,10 +19,10 @@ from .checks import as_size, check_choice, check_rank, integers, same_shape, vec
 from .precision import like, widened
 from .windows import Window, check_fits, spatial_rank, window_of
 
-__all__ = ["pool_geometry"]
+__all__ = ["pool_geometry", "window_count"]
 
 
-def _count(window: Window, axis: int, size: Dim, ceil_mode: int) -> Dim:
+def window_count(window: Window, axis: int, size: Dim, ceil_mode: int) -> Dim:
     """The windows on one axis. As in onnxruntime, the first may overhang by less than a stride."""
     stride = window.strides[axis]
     if window.is_same:
@@ -50,7 +50,9 @@ def _window(shape: Sequence[Dim], attributes: Mapping[str, Any]) -> Window:
 
 def _counts(window: Window, sizes: Sequence[Dim], attributes: Mapping[str, Any]) -> list[Dim]:
     ceil_mode = attributes.get("ceil_mode", 0)
-    return [check_fits(_count(window, axis, size, ceil_mode), axis, 0) for axis, size in enumerate(sizes)]
+    return [
+        check_fits(window_count(window, axis, size, ceil_mode), axis, 0) for axis, size in enumerate(sizes)
+    ]
 
 
 def pool_geometry(x: Sequence[int], attributes: Mapping[str, Any]) -> tuple[Window, list[int]]:

@@ -16,13 +16,13 @@ from .catalog import kernel, shape_rule
 from .checks import as_size, check_choice, check_rank, integers, normalize_axes, same_size, vector_items
 from .interpolation import COORDINATE_MODES, ROUNDINGS, Axis, Sampling, resampled
 
-__all__ = ["scaled_size"]
+__all__ = ["kept_aspect", "rounded_size", "scaled_size"]
 
 _POLICIES = {"stretch": None, "not_larger": min, "not_smaller": max}
 _EXACT_NUMERATOR = 64  # times a size of up to 2**18, float32 still holds the product
 
 
-def _rounded_size(size: int, scale: float) -> int:
+def rounded_size(size: int, scale: float) -> int:
     return int(np.float32(size) * np.float32(scale))
 
 
@@ -32,11 +32,11 @@ def scaled_size(size: Dim, scale: float) -> Dim:
         raise InvalidModelError(f"a scale must be positive, not {scale}")
     top, bottom = scale.as_integer_ratio()
     if isinstance(size, int):
-        return dim.fresh(*sorted((size * top // bottom, _rounded_size(size, scale))))
+        return dim.fresh(*sorted((size * top // bottom, rounded_size(size, scale))))
     return size * top // bottom if top <= _EXACT_NUMERATOR else dim.fresh()
 
 
-def _kept_aspect(source: Sequence[int], wanted: Sequence[int], policy: str) -> tuple[list[int], float]:
+def kept_aspect(source: Sequence[int], wanted: Sequence[int], policy: str) -> tuple[list[int], float]:
     """The sizes, and the one scale that gives them."""
     choose = _POLICIES[policy] or min
     scale = choose(
@@ -71,7 +71,7 @@ def _resized_sizes(
             return wanted
         old, new = all_ints(source), all_ints(wanted)
         if old is not None and new is not None:
-            return _kept_aspect(old, new, policy)[0]
+            return kept_aspect(old, new, policy)[0]
     elif scales is not None:
         _check_length("scales", scales, len(source))
         if scales.value is not None:
@@ -131,11 +131,11 @@ def resize(
         wanted = integers(sizes)
         factors = [new / old if old else 1.0 for new, old in zip(wanted, source)]
         if keep_aspect_ratio_policy != "stretch":
-            wanted, factor = _kept_aspect(source, wanted, keep_aspect_ratio_policy)
+            wanted, factor = kept_aspect(source, wanted, keep_aspect_ratio_policy)
             factors = [factor] * len(wanted)
     else:
         factors = [] if scales is None else scales.tolist()
-        wanted = [_rounded_size(size, factor) for size, factor in zip(source, factors)] + factors[
+        wanted = [rounded_size(size, factor) for size, factor in zip(source, factors)] + factors[
             len(source) :
         ]
     if len(wanted) != len(chosen) or min(wanted, default=0) < 0:

@@ -16,6 +16,7 @@ from ..values.errors import InputError, nearest
 BUILT_IN = {
     "onnx": ("onnx.target", ".onnx", ".onnxtxt", ".onnxtext", "onnx", "onnxtxt"),
     "onnxruntime": ("onnxruntime.target",),
+    "stablehlo": ("stablehlo.target", "stablehlo"),
     "python": ("python.target", ".py", "python"),
     "mlir": ("mlir", ".mlir", ".dot", ".gv", "mlir", "dot"),
 }

@@ -58,7 +58,13 @@ MODULES = (
 # Modules with no rule in a family of -O, by the family that needs them. -O does not import them.
 MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
     EXPORT: ("lowering.versions", "lowering.export_forms"),
-    LEGALIZATION: ("detection.expansion",),
+    LEGALIZATION: (
+        "detection.expansion",
+        "lowering.activations",
+        "lowering.normalizations",
+        "lowering.positions",
+        "lowering.products",
+    ),
     EAGER: ("networks.eager",),
     DECOMPOSITION: (
         "lowering.composites",

@@ -75,6 +75,8 @@ def _refusing_illegal(options: Options) -> Iterator[Options]:
             graph.current = graph.cursor = op
             if (why := options.target.objection(op, graph)) is not None:
                 found.append((*graph.dialects.describe(op), why))
+        if options.target.obstacles is not None:
+            found.extend(options.target.obstacles(graph))
 
     earlier = len(options.report.remarks)
     yield replace(options, inspect=inspect)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from ...driver.rules import Rule
 
@@ -21,6 +21,14 @@ Legality: TypeAlias = Callable[[Any, "Graph"], bool | str]
 
 Further lines of a reason are advice, such as "note: ...", which is shown once for all nodes.
 """
+
+
+class Obstacle(NamedTuple):
+    """A node or an input that cannot be written. `reason` is as for `Legality`."""
+
+    subject: str
+    place: str | None
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class Format:
 @dataclass(frozen=True)
 class Target:
     """legal: see `Legality`. Constants, omitted operands and terminators are asked too.
+    obstacles: what only a look at a whole function shows, asked once legalising is done. They are listed
+        with the illegal operations.
     rules: they join the passes of their family. Those of the family "legalization" are tried only on illegal
         operations, before the shared ones of that family and the decompositions.
     skip: the names of rules that it turns off, decompositions included.
@@ -82,6 +92,7 @@ class Target:
     formats: tuple[Format, ...] = ()
     runner: Callable[[Options, Sequence[str]], Any] | None = None
     runner_format: Format | None = None
+    obstacles: Callable[[Graph], Iterable[Obstacle]] | None = None
 
     def objection(self, op: Operation, graph: Graph) -> str | None:
         """Why `op` is illegal, or None."""

@@ -9,10 +9,11 @@ from functools import partial, reduce
 import numpy as np
 
 from ...driver.rules import RuleSet
-from ...values.dtypes import BF16, F16, F32, F64
+from ...values.dtypes import F32, F64
 from ...values.tensor import Tensor
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import CANONICALIZATION, DECOMPOSITION, RECOMPOSITION
+from .precision import like, widened
 
 RULES = RuleSet()
 decomposition = partial(RULES.rewrite, family=DECOMPOSITION, exact=False, guarded=False)
@@ -28,36 +29,26 @@ def _reduced(kind: str, x: Value, like: Op, graph: Graph, keepdims: int | None =
     )
 
 
-def _widened(x: Value, graph: Graph) -> Value:
-    """In 16 bits, a square or a sum overflows long before its root or its logarithm does."""
-    return graph.emit("Cast", x, to=F32) if graph.fact(x).dtype in (F16, BF16) else x
-
-
-def _like(result: Value, x: Value, graph: Graph) -> Value:
-    dtype = graph.fact(x).dtype
-    return graph.emit("Cast", result, to=dtype) if dtype in (F16, BF16) else result
-
-
 @decomposition("ReduceL1", "ReduceL2", "ReduceSumSquare", unless=RECOMPOSITION)
 def decompose_norm(op: Op, graph: Graph) -> Value:
     """l1(x) -> sum(abs(x)); sum_square(x) -> sum(x * x); l2(x) -> sqrt(sum(x * x))"""
-    x = _widened(op.operands[0], graph) if op.kind == "ReduceL2" else op.operands[0]
+    x = widened(op.operands[0], graph) if op.kind == "ReduceL2" else op.operands[0]
     terms = graph.emit("Abs", x) if op.kind == "ReduceL1" else graph.emit("Mul", x, x)
     total = _reduced("ReduceSum", terms, op, graph)
-    return _like(graph.emit("Sqrt", total), op.operands[0], graph) if op.kind == "ReduceL2" else total
+    return like(graph.emit("Sqrt", total), op.operands[0], graph) if op.kind == "ReduceL2" else total
 
 
 @decomposition("ReduceLogSum")
 def decompose_log_sum(op: Op, graph: Graph) -> Value:
     """log_sum(x) -> log(sum(x))"""
     x = op.operands[0]
-    return _like(graph.emit("Log", _reduced("ReduceSum", _widened(x, graph), op, graph)), x, graph)
+    return like(graph.emit("Log", _reduced("ReduceSum", widened(x, graph), op, graph)), x, graph)
 
 
 @decomposition("ReduceLogSumExp")
 def decompose_log_sum_exp(op: Op, graph: Graph) -> Value | None:
     """log_sum_exp(x) -> log(sum(exp(x - m))) + m, where m is the finite number nearest to max(x)"""
-    x = _widened(op.operands[0], graph)
+    x = widened(op.operands[0], graph)
     dtype = graph.fact(x).dtype
     if dtype is not F32 and not (dtype is F64 and graph.supports("Clip", 12)):
         return None
@@ -66,7 +57,7 @@ def decompose_log_sum_exp(op: Op, graph: Graph) -> Value | None:
     total = _reduced("ReduceSum", graph.emit("Exp", graph.emit("Sub", x, peak)), op, graph)
     if not graph.attr(op, "keepdims"):
         peak = _reduced("ReduceMax", peak, op, graph)  # unlike Squeeze, it reads empty axes as `op` does
-    return _like(graph.emit("Add", graph.emit("Log", total), peak), op.operands[0], graph)
+    return like(graph.emit("Add", graph.emit("Log", total), peak), op.operands[0], graph)
 
 
 @decomposition("HardSwish", "Mish", "Swish", unless=RECOMPOSITION)

@@ -11,8 +11,10 @@ import pytest
 from models_in_text import ROOT, for_onnx, model, run_passes
 
 import xonnx
+from xonnx.api.job import legalized
 from xonnx.formats.mlir.text import parse_module
-from xonnx.targets.catalog import all_rules
+from xonnx.passes.framework.options import Options
+from xonnx.targets.catalog import all_rules, target_named
 from xonnx.tools.opt_arguments import parse_arguments
 from xonnx.verify.rewrites import RewriteVerifier
 
@@ -46,7 +48,9 @@ def verified_in(path):
             run_passes(
                 module, arguments.passes, skip=arguments.skip, exact=arguments.exact, verifier=verifier
             )
-            if any(op.dialect_name() == "detection" for op in module.walk()):
+            if arguments.target:
+                legalized(module, Options(target=target_named(arguments.target), verifier=verifier))
+            elif any(op.dialect_name() == "detection" for op in module.walk()):
                 for_onnx(module, verifier=verifier)
     return set(verifier.verified)
 

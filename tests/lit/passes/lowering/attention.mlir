@@ -31,7 +31,7 @@ builtin.module attributes {onnx.opsets = {"" = 23 : si64}} {
 
 // CHECK-LABEL: @causal_with_cache
 // CHECK: "onnx.Concat"
-// CHECK: "onnx.Trilu"
+// CHECK: "onnx.Greater"
 // CHECK: "onnx.Softmax"
 // CHECK: onnx.Return
 builtin.module attributes {onnx.opsets = {"" = 23 : si64}} {
@@ -58,12 +58,39 @@ builtin.module attributes {onnx.opsets = {"" = 23 : si64}} {
 
 // -----
 
-// CHECK-LABEL: @mask_of_unknown_length_stays
+// CHECK-LABEL: @mask_that_may_be_short
+// CHECK: "onnx.Pad"
+// CHECK: "onnx.Softmax"
+// CHECK: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 24 : si64}} {
+  func.func @mask_that_may_be_short(%q: tensor<1x1x2x4xf32>, %k: tensor<1x1x2x4xf32>, %m: tensor<2x?xf32> {onnx.dim_params = "1:M"}) -> tensor<1x1x2x4xf32> {
+    %y = "onnx.Attention"(%q, %k, %k, %m) : (tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<2x?xf32>) -> tensor<1x1x2x4xf32>
+    onnx.Return %y : tensor<1x1x2x4xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @key_lengths_stay
 // CHECK: "onnx.Attention"
 // CHECK: onnx.Return
 builtin.module attributes {onnx.opsets = {"" = 24 : si64}} {
-  func.func @mask_of_unknown_length_stays(%q: tensor<1x1x2x4xf32>, %k: tensor<1x1x2x4xf32>, %m: tensor<2x?xf32> {onnx.dim_params = "1:M"}) -> tensor<1x1x2x4xf32> {
-    %y = "onnx.Attention"(%q, %k, %k, %m) : (tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<2x?xf32>) -> tensor<1x1x2x4xf32>
-    onnx.Return %y : tensor<1x1x2x4xf32>
+  func.func @key_lengths_stay(%q: tensor<2x1x2x4xf32>, %k: tensor<2x1x3x4xf32>) -> tensor<2x1x2x4xf32> {
+    %0 = "onnx.NoValue"() <{value}> : () -> none
+    %n = onnx.Constant dense<[2, 3]> : tensor<2xi64>
+    %y = "onnx.Attention"(%q, %k, %k, %0, %0, %0, %n) : (tensor<2x1x2x4xf32>, tensor<2x1x3x4xf32>, tensor<2x1x3x4xf32>, none, none, none, tensor<2xi64>) -> tensor<2x1x2x4xf32>
+    onnx.Return %y : tensor<2x1x2x4xf32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @heads_of_unknown_size_stay
+// CHECK: "onnx.Attention"
+// CHECK: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 24 : si64}} {
+  func.func @heads_of_unknown_size_stay(%q: tensor<1x1x2x?xf32>) -> tensor<1x1x2x?xf32> {
+    %y = "onnx.Attention"(%q, %q, %q) : (tensor<1x1x2x?xf32>, tensor<1x1x2x?xf32>, tensor<1x1x2x?xf32>) -> tensor<1x1x2x?xf32>
+    onnx.Return %y : tensor<1x1x2x?xf32>
   }
 }

@@ -1,0 +1,1 @@
+"""StableHLO text, for XLA and other compilers that read it."""
