@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .api.files import load, parse, save, to_text
     from .api.nms import nms
     from .api.optimize import optimize
+    from .api.xla import jax_function, tensorflow_function
     from .driver.report import Report
     from .driver.semantics import Meaning, Semantics
     from .ops.traits import Trait
@@ -42,6 +43,8 @@ _HOMES = {
     "compile": ".api.compile",
     "decode_boxes": ".api.detection",
     "facts": ".api.facts",
+    "jax_function": ".api.xla",
+    "tensorflow_function": ".api.xla",
     "load": ".api.files",
     "nms": ".api.nms",
     "optimize": ".api.optimize",
@@ -71,6 +74,7 @@ __all__ = [
     "compile",
     "decode_boxes",
     "facts",
+    "jax_function",
     "load",
     "nms",
     "optimize",
@@ -78,6 +82,7 @@ __all__ = [
     "parse",
     "postprocess",
     "save",
+    "tensorflow_function",
     "to_text",
 ]
 

@@ -13,9 +13,9 @@ from .catalog import kernel, shape_rule
 from .checks import normalize_axis
 from .precision import like, widened
 
-__all__ = ["log_softmax", "softmax"]
+__all__ = ["SHORT_ROW", "log_softmax", "softmax"]
 
-_SHORT_ROW = 64
+SHORT_ROW = 64
 """The standard's definition rounds float16 at each step. Longer rows would lose too much, and are widened."""
 
 
@@ -54,7 +54,7 @@ def _define(kind: str, compute: Callable[[Array, int], Array]) -> None:
     def normalize(x: Array, *, axis: int = -1, version: int = 13) -> Array:
         axis = normalize_axis(axis, x.ndim)
         rows = x if version >= 13 else x.reshape(*x.shape[:axis], math.prod(x.shape[axis:]))
-        if kind == "Softmax" and x.dtype == np.float16 and rows.shape[axis] <= _SHORT_ROW:
+        if kind == "Softmax" and x.dtype == np.float16 and rows.shape[axis] <= SHORT_ROW:
             return compute(rows, axis).reshape(x.shape)
         return like(compute(widened(rows), axis), x).reshape(x.shape)
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from ...driver.rules import RuleSet
+from ...ops.softmax import SHORT_ROW
+from ...values.dim import at_most, product
+from ...values.dtypes import F16
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import LEGALIZATION
 from .precision import like, widened
@@ -98,9 +101,12 @@ def expand_gated_unit(op: Op, graph: Graph) -> Value:
 @legalization("Softmax", "LogSoftmax")
 def expand_softmax(op: Op, graph: Graph) -> Value:
     """softmax(x) -> exp(x - max(x)) / sum(exp(x - max(x))), and likewise LogSoftmax"""
-    x, axis, emit = widened(op.operands[0], graph), graph.attr(op, "axis"), graph.emit
-    rank = graph.fact(x).rank
+    x, axis, emit = op.operands[0], graph.attr(op, "axis"), graph.emit
+    known, rank = graph.fact(x), graph.fact(x).rank
     axes = [axis % rank] if graph.version(op) >= 13 else list(range(axis % rank, rank))
+    is_short = at_most(product(known.dims[each] for each in axes), SHORT_ROW)
+    if not (op.kind == "Softmax" and known.dtype is F16 and is_short):
+        x = widened(x, graph)
     shifted = emit("Sub", x, emit("ReduceMax", x, axes=axes))
     powers = emit("Exp", shifted)
     if op.kind == "Softmax":

@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...values import dtypes
 from ...values.dtypes import DType
 from ...values.errors import FormatError, InputError
@@ -21,7 +23,10 @@ class Port(NamedTuple):
     dtype: DType
     shape: tuple[int | None, ...]
 
-    def check_shape(self, shape: Sequence[int | None]) -> None:
+    def check(self, shape: Sequence[int | None], dtype: Any) -> None:
+        """An argument may have another width, as float64 for float32, but must be the same kind of number."""
+        if not np.can_cast(dtype, self.dtype.numpy, "same_kind"):
+            raise InputError(f"input {self.name!r} is {np.dtype(dtype)}, but must be {self.dtype.numpy}")
         pairs = zip(self.shape, shape)
         if len(shape) != len(self.shape) or any(None not in pair and pair[0] != pair[1] for pair in pairs):
             raise InputError(

@@ -12,11 +12,12 @@ from jax.extend.backend import get_backend, get_compile_options
 from jax.extend.mlir import ir, refine_polymorphic_shapes
 from jax.interpreters.mlir import make_ir_context
 
+from ...values.errors import InputError
 from .signature import signature_of
 
 
 def specialized(text: str, shapes: Sequence[Sequence[int]]) -> bytes:
-    """MLIR bytecode in which every size is static. A failed assertion raises ValueError."""
+    """MLIR bytecode in which every size is static. It checks the assertions."""
     with make_ir_context(), ir.Location.unknown():
         module = ir.Module.parse(text)
         main: Any = ir.SymbolTable(module.operation)["main"]
@@ -32,9 +33,15 @@ def specialized(text: str, shapes: Sequence[Sequence[int]]) -> bytes:
                     argument.set_type(static)
         main.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, main.type.results))
         module.operation.write_bytecode(code := io.BytesIO())
-    return refine_polymorphic_shapes(
-        code.getvalue(), enable_shape_assertions=True, validate_static_shapes=True
-    )
+    try:
+        return refine_polymorphic_shapes(
+            code.getvalue(), enable_shape_assertions=True, validate_static_shapes=True
+        )
+    except ValueError as error:
+        sizes = ", ".join(str(list(shape)) for shape in shapes)
+        raise InputError(
+            f"the model does not take inputs of the shapes {sizes}", *str(error).splitlines()[:3]
+        ) from None
 
 
 class Program:

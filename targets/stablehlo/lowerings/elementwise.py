@@ -24,7 +24,6 @@ _REAL_FUNCTIONS = {
     "Sigmoid": "logistic",
     "Sin": "sine",
     "Sqrt": "sqrt",
-    "Tanh": "tanh",
     **{kind: f"chlo.{kind.lower()}" for kind in "Acos Acosh Asin Asinh Atan Atanh Cosh Erf Sinh Tan".split()},
 }
 
@@ -63,6 +62,15 @@ _EXPRESSIONS: dict[str, Callable[..., Value]] = {
 @lowering(*_REAL_FUNCTIONS)
 def real_function(node: Node, x: Value) -> Value:
     return (widened(x) if x.dtype.is_float else x.to(F64)).map(_REAL_FUNCTIONS[node.kind]).to(x.dtype)
+
+
+@lowering("Tanh")
+def tanh(node: Node, x: Value) -> Value:
+    """XLA's own is several bits off near 1, which the 1 + tanh(x) of GELU magnifies."""
+    wide = widened(x)
+    size = wide.map("abs")
+    outer = rounded(1 - 2 / ((size * 2).map("exponential") + 1))
+    return where(size < 2, wide.map("tanh"), where(wide < 0, -outer, outer)).to(x.dtype)
 
 
 @lowering(*_BINARY)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +20,8 @@ from ..builder import Refusal, Type, Value
 from ..table import Node, lowering
 
 Pads = Sequence[tuple[Dim, Dim]]
+
+_MAX_TAPS = 49
 
 
 def _static(weights: Value) -> tuple[int, ...]:
@@ -73,7 +77,23 @@ def _forward(node: Node, x: Value, weights: Value) -> Value:
     sizes = window.positions(x.shape[2:])
     for size in sizes:
         node.builder.require_at_most(0, size)
-    return _convolve(x, weights, window, _pads(window, x.shape[2:]), sizes, node.attr("group"))
+    pads, groups = _pads(window, x.shape[2:]), node.attr("group")
+    if 1 < groups == weights.shape[0] and weights.shape[1] == 1 and math.prod(window.kernel) <= _MAX_TAPS:
+        return _depthwise(with_shape(x, arrays.replaced(x.shape, 1, groups)), weights, window, pads, sizes)
+    return _convolve(x, weights, window, pads, sizes, groups)
+
+
+def _depthwise(x: Value, weights: Value, window: Window, pads: Pads, sizes: Sequence[Dim]) -> Value:
+    """A sum of shifted copies, which XLA fuses into one loop. Its grouped convolution is far slower on a CPU."""
+    padded, terms = pad(x, pads, 0), []
+    padded = x.builder.emit("optimization_barrier", [padded], padded.type)  # or each term would pad anew
+    flat = reshape(weights, (weights.shape[0], math.prod(window.kernel)))
+    for number, tap in enumerate(itertools.product(*map(range, window.kernel))):
+        part = padded
+        for axis, (offset, step, stride) in enumerate(zip(tap, window.dilations, window.strides)):
+            part = arrays.cut(part, 2 + axis, offset * step, sizes[axis], stride)
+        terms.append(part * along(arrays.cut(flat, 1, number, 1), 1, x.rank))
+    return sum(terms[1:], terms[0])
 
 
 def _biased(result: Value, bias: Value | None) -> Value:
@@ -160,6 +180,9 @@ class _Pool:
     def terms(self, axis: int, counts_pads: bool) -> Value:
         """How many elements each window has on one axis."""
         window, (before, after), size = self.window, self.pads[axis], self.sizes[axis]
+        span = (self.counts[axis] - 1) * window.strides[axis] + window.extents[axis]
+        if counts_pads and window.dilations[axis] > 1 and not dim.at_most(span, before + size + after):
+            raise Refusal("ONNX and onnxruntime disagree on the mean of a dilated window that ends past the pads")
         shape = self.counts[axis], window.kernel[axis]
         starts = iota(self.builder, shape, 0) * window.strides[axis]
         places = starts + iota(self.builder, shape, 1) * window.dilations[axis] - before
