@@ -14,6 +14,7 @@ from ...values import dim
 from ...values.dim import Dim
 from ...values.errors import InvalidModelError
 from ...values.fact import Fact, RankUnknown
+from ..framework.analysis.semantics import KEPT_FOR_BACK_ENDS
 from ..framework.graph import Graph, Op, Value
 from .paddings import Size, chosen, iota, longest, resized, size_of, squeezed, unsqueezed, vector
 
@@ -97,7 +98,8 @@ class Batcher:
         values = [self.fact(result).value for result in op.results]
         if all(value is not None for value in values):
             return [graph.constant(value) for value in values]
-        if not isinstance(op, OnnxOp) or op in graph.doomed or not (op.regions or meaning.identity):
+        is_repeatable = op.regions or meaning.identity or meaning.kind in KEPT_FOR_BACK_ENDS
+        if not isinstance(op, OnnxOp) or op in graph.doomed or not is_repeatable:
             raise Refusal(f"{name} is random, unknown or invalid")
         inputs = [self.lifted.get(value, value) for value in (*op.operands, *captured_values(op))]
         try:
