@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .passes.framework.extension import Extension
     from .passes.framework.graph import Graph, Op, Value
     from .passes.framework.target import Format, Target
+    from .runtime.tuning import warm_up
     from .values.errors import XonnxError
     from .values.tensor import Tensor
 
@@ -53,6 +54,7 @@ _HOMES = {
     "postprocess": ".api.detection",
     "save": ".api.files",
     "to_text": ".api.files",
+    "warm_up": ".runtime.tuning",
 }
 
 __all__ = [
@@ -84,6 +86,7 @@ __all__ = [
     "save",
     "tensorflow_function",
     "to_text",
+    "warm_up",
 ]
 
 

@@ -9,6 +9,7 @@ from ..ops.detection.kernels import UNSCALED, Engine, Kernels, kernels_on
 from ..ops.detection.postprocess import postprocess_plan, run_postprocess
 from ..ops.detection.selection import Detections
 from ..runtime.detection_kernels import tuned_engine
+from ..runtime.tuning import begin_run
 
 __all__ = ["Detections", "decode_boxes", "padded_nms", "postprocess"]
 
@@ -48,6 +49,7 @@ def padded_nms(
     `classes_last`. A box suppresses only within its class unless `class_blind`, where each box stands
     for its best class. Results fall by score, within each class if `order` is "class".
     """
+    begin_run()
     return Detections._make(
         _kernels(threads).nms(
             boxes,
@@ -82,6 +84,7 @@ def decode_boxes(
     An encoding, divided by `scales`, is the centre's shift in anchor sizes, then the log of the size
     over the anchor's. `precision="float64"` rounds as TFLite does.
     """
+    begin_run()
     return _kernels(threads).decode_boxes(
         encodings,
         anchors,
@@ -139,4 +142,5 @@ def postprocess(
         clip,
     )
     quantization = encodings_quantization, scores_quantization, anchors_quantization
+    begin_run()
     return run_postprocess(_engine(threads).select, plan, encodings, scores, anchors, quantization)

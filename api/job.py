@@ -140,6 +140,8 @@ def _rewrite(job: Job, module: ModuleOp, options: Options) -> None:
     if job.require_fusion:
         require_fusion(report.remarks[earlier:])
     families = [step.families for step in job.passes if isinstance(step, OnnxPass)]
+    if target.after_optimizing is not None and any(DETECTION in ran for ran in families):
+        target.after_optimizing(module, options)
     if target.takes_as_it_is(module, options):
         if target.families and not any(target.families <= ran for ran in families):
             transform(module, options.unlimited(*target.families))

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..ops.detection.arguments import as_integer
 from ..runtime.nms import tuned_nms
+from ..runtime.tuning import begin_run
 
 __all__ = ["nms"]
 
@@ -27,6 +28,7 @@ def nms(
     kept box is at most `iou_threshold`. Large inputs use up to `threads` threads.
     """
     threads = as_integer("threads", threads, 1)
+    begin_run()
     return tuned_nms(
         boxes, scores, max_output, iou_threshold, score_threshold, bool(center_point_box), threads
     )

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+import xonnx
+
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 peers = import_module("detection_peers")
 
@@ -66,6 +68,7 @@ def scene(detector, seed=0, objects=16):
 
 def best_seconds(calls, budget=1.0):
     """The best time of each call, by name. They take turns, so that a busy spell slows them all."""
+    xonnx.warm_up(wait=False)
     best, started, turns = dict.fromkeys(calls, np.inf), time.perf_counter(), 0
     while turns < 5 or time.perf_counter() - started < budget:
         turns += 1

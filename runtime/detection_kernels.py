@@ -1,4 +1,4 @@
-"""The fast kernels of NonMaxSuppression and the detection operators. Their first call imports Numba."""
+"""The fast kernels of NonMaxSuppression and the detection operators. NumPy stands in at first."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,13 +12,14 @@ from ..ops.detection.greedy import soft_suppress
 from ..ops.detection.kernels import Engine, kernels_on
 from ..ops.detection.selection import Candidates, Detections, Selection, no_detections, select
 from .nms import MOST_SCORES, tuned_nms
-from .tuning import available_threads, compiled, in_parts
+from .tuning import Deferred, available_threads, in_parts
 
 __all__ = ["TUNED", "tuned_engine"]
 
 _MOST_CLASSES = 2**24  # a kept box holds its class as a float32
 _SCORES_PER_DECODED_BOX = 200  # in time
 _NO_ANCHORS, _NO_NUMBERS = np.empty((1, 0, 4), np.float32), np.empty(0, np.float32)
+_DETECT, _DECODE, _SOFTEN = Deferred("detect"), Deferred("decode"), Deferred("soften")
 
 
 def _select(threads: int, candidates: Candidates, how: Selection) -> Detections:
@@ -30,9 +31,9 @@ def _select(threads: int, candidates: Candidates, how: Selection) -> Detections:
     if scores.size > MOST_SCORES * images or classes >= _MOST_CLASSES:
         return select(candidates, how)
     if how.sigma:
-        return select(candidates, how, compiled("soften") or soft_suppress)
-    if (kernel := compiled("detect")) is None:
-        return select(candidates, how)
+        return _SOFTEN.timed(select, candidates, how, _SOFTEN.kernel() or soft_suppress)
+    if (kernel := _DETECT.kernel()) is None:
+        return _DETECT.timed(select, candidates, how)
 
     found, convention, class_limit = (
         no_detections(images, how.size),
@@ -65,8 +66,8 @@ def _select(threads: int, candidates: Candidates, how: Selection) -> Detections:
 
 
 def _decode(threads: int, encodings: Floats, anchors: Floats, coder: BoxCoder) -> Floats:
-    if (kernel := compiled("decode")) is None:
-        return decode(encodings, anchors, coder)
+    if (kernel := _DECODE.kernel()) is None:
+        return _DECODE.timed(decode, encodings, anchors, coder)
     images, count = encodings.shape[:2]
     boxes = np.empty((images, count, 4), np.float32)
     run = partial(kernel, encodings, anchors, coder.numbers, coder.double, coder.corner_anchors, boxes)

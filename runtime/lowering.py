@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from keyword import iskeyword
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import func
@@ -23,7 +23,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..dialects.onnx.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
 from ..dialects.onnx.diagnostics import blame
 from ..dialects.onnx.limits import MAX_PYTHON_DEPTH, region_depth
-from ..dialects.onnx.operations import CallOp, ConstantOp, NoValueOp, OnnxOp, is_absent
+from ..dialects.onnx.operations import CallOp, ConstantOp, CustomOp, NoValueOp, OnnxOp, is_absent
 from ..dialects.onnx.opsets import Opsets
 from ..dialects.onnx.types import tensor_parts
 from ..driver.regions import captured_values
@@ -32,9 +32,10 @@ from ..ops.registry import Definition, Registry, with_inputs
 from ..passes.framework.analysis.region_facts import ScanLayout
 from ..values.dtypes import F32
 from ..values.errors import UnsupportedError
-from . import control
+from . import control, expressions
 from .network_kernels import PREPARED
 from .overrides import tuned_kernel
+from .score_kernels import best_product
 
 _MAX_INDENT = 12
 """Python nests at most 20 loops in a function, so a deeper region gets a function of its own."""
@@ -75,10 +76,12 @@ class Lowering:
         self.namespace: dict[str, Any] = {
             name: getattr(control, name) for name in ("counter", "rows", "members", "stack", "scan_batches")
         }
+        self.namespace |= {**expressions.NAMES, "best_product": best_product}
         self.names: dict[SSAValue, str] = {}
         self.lines: list[Line] = []
         self._current: list[Line] = []
         self._indent = 0
+        self._trusts_types = False
         self._opsets = Opsets(None)
         self._counts: Counter[str] = Counter()
         self._function_names: dict[FuncOp, str] = {}
@@ -87,7 +90,10 @@ class Lowering:
 
     def lower(self, main: FuncOp) -> str:
         """Returns the name of the main function."""
-        for function in self._callees_first(main):
+        functions = self._callees_first(main)
+        # What follows a custom operator may have no more than its declared types, which may be stale.
+        self._trusts_types = not any(isinstance(op, CustomOp) for each in functions for op in each.walk())
+        for function in functions:
             self._function_names[function] = _MAIN if function is main else self._new_name("function")
             self._function(function)
         return _MAIN
@@ -171,20 +177,47 @@ class Lowering:
     def _block(self, block: Block) -> list[str]:
         """Lowers all but the terminator, and returns the names of what that yields."""
         last_reader: dict[SSAValue, Operation] = {}
-        for op in block.ops:
-            for value in (*op.operands, *(captured_values(op) if op.regions else ()), *op.results):
+        fused = {op: found for op in block.ops if (found := self._fused_product(op))}
+        skipped = {op.operands[0].owner for op in fused}
+        ops = [op for op in block.ops if op not in skipped]
+        for op in ops:
+            for value in (
+                *fused.get(op, op.operands),
+                *(captured_values(op) if op.regions else ()),
+                *op.results,
+            ):
                 if value.owner is not block and value.owner.parent is block:
                     last_reader[value] = op
         dying: dict[Operation, list[SSAValue]] = {}
         for value, op in last_reader.items():
             dying.setdefault(op, []).append(value)
-        for op in block.ops:
+        for op in ops:
             if op is block.last_op:
                 return self._use(op.operands)
-            self._operation(op)
+            if op in fused:
+                keepdims = int(cast(OnnxOp, op).attrs.get("keepdims", 1))
+                call = f"best_product({', '.join(self._use(fused[op]))}, {keepdims})"
+                self._say(f"{self._define(op.results)[0]} = {call}", op)
+            else:
+                self._operation(op)
             if freed := [name for name in self._use(dying.get(op, ())) if name.startswith("v")]:
                 self._say(f"del {', '.join(freed)}")
         return []
+
+    def _fused_product(self, op: Operation) -> Sequence[SSAValue] | None:
+        """The operands of a product that only a ReduceMax reads, if one tuned kernel can do both."""
+        if (
+            self._adapt is not None
+            or not self._trusts_types
+            or not isinstance(op, OnnxOp)
+            or op.kind != "ReduceMax"
+        ):
+            return None
+        is_built_in = all(
+            self.registry.find_kernel(kind, _NEWEST) is OPERATORS.find_kernel(kind, _NEWEST)
+            for kind in ("Mul", op.kind)
+        )
+        return expressions.scaled_rows(op) if is_built_in else None
 
     def _operation(self, op: Operation) -> None:
         if isinstance(op, NoValueOp):
@@ -220,6 +253,9 @@ class Lowering:
             raise blame(op, error) from None
         is_tuned = self._adapt is None and definition is OPERATORS.find_kernel(kind, _NEWEST)
         operands = self._use(op.operands)
+        node = expressions.Node(op, operands, self._literal)
+        if is_tuned and self._trusts_types and (text := expressions.expression(node)):
+            return self._say(f"{', '.join(results)} = {text}", op)
         if is_tuned and kind in PREPARED:
             index, prepare = PREPARED[kind]
             operands[index] = self._prepared(operands[index], prepare)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..ops.detection.onnx_nms import nms_arguments, select_rows
-from .tuning import compiled, in_parts
+from .tuning import Deferred, in_parts
 
 __all__ = ["MOST_SCORES", "tuned_nms"]
 
 MOST_SCORES = 2**31 - 1  # in one walk: the compiled kernels hold positions in 32 bits
+_NMS = Deferred("nms")
 
 
 def tuned_nms(
@@ -26,9 +27,9 @@ def tuned_nms(
         boxes, scores, max_output, iou_threshold, score_threshold
     )
     images, classes, count = scores.shape
-    kernel = compiled("nms") if limit and images and classes and count <= MOST_SCORES else None
+    kernel = _NMS.kernel() if limit and images and classes and count <= MOST_SCORES else None
     if kernel is None:
-        return select_rows(boxes, scores, limit, iou, floor, centered)
+        return _NMS.timed(select_rows, boxes, scores, limit, iou, floor, centered)
     arguments = boxes, scores, limit, iou, floor is not None, floor or 0.0, centered
     if threads == 1:
         return kernel(*arguments, 0, images * classes)

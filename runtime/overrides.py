@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..ops.schemas import kind_of
-from .network_kernels import WRAPPERS
+from . import network_kernels, score_kernels
 
 __all__ = ["tuned_kernel"]
+
+WRAPPERS = network_kernels.WRAPPERS | score_kernels.WRAPPERS
 
 
 def tuned_kernel(kind: str, plain: Callable[..., Any]) -> Callable[..., Any]:

@@ -17,6 +17,7 @@ from ..values import dtypes
 from ..values.errors import InputError, UnsupportedError, XonnxError
 from .inputs import checked, inputs_of
 from .lowering import Lowering
+from .tuning import begin_run
 
 FILE_NAME = "<xonnx program>"
 
@@ -70,6 +71,7 @@ class Program:
             given, values = values, checked(self._inputs, values)
             if None not in signature and all(map(is_, given, values)):
                 self._accepted = signature
+        begin_run()
         try:
             with np.errstate(all="ignore"):
                 results = self._main(*values)
@@ -88,7 +90,7 @@ class Program:
             return explained
         visible = {**self._lowering.namespace, **frame.tb_frame.f_locals}
         for index, operand in enumerate(op.operands):
-            value = visible.get(self._lowering.names[operand])
+            value = visible.get(self._lowering.names.get(operand, ""))
             if isinstance(value, np.ndarray | np.generic):
                 explained.notes.append(f"input {index}: {dtypes.from_numpy(value.dtype)}{list(value.shape)}")
         return blame(op, explained)

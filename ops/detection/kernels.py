@@ -33,10 +33,13 @@ class Kernels:
 
 
 def _in_class_order(found: Detections) -> Detections:
-    unused = np.arange(found.scores.shape[1]) >= found.count[:, None]
-    order = np.argsort(np.where(unused, np.iinfo(np.int64).max, found.classes), axis=1, kind="stable")
-    at = np.arange(len(order))[:, None], order
-    return Detections(found.boxes[at], found.classes[at], found.scores[at], found.count, found.indices[at])
+    """Sorts in place, and no further than the longest result."""
+    used = int(found.count.max(initial=0))
+    keys = np.where(np.arange(used) < found.count[:, None], found.classes[:, :used], np.iinfo(np.int64).max)
+    at = np.arange(len(keys))[:, None], np.argsort(keys, axis=1, kind="stable")
+    for column in (found.boxes, found.classes, found.scores, found.indices):
+        column[:, :used] = column[at]
+    return found
 
 
 def kernels_on(engine: Engine) -> Kernels:

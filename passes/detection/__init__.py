@@ -2,3 +2,6 @@
 
 SELECTING = ("NonMaxSuppression", "detection.nms", "detection.postprocess")
 """The operators that suppress boxes."""
+
+THRESHOLD_FIRST = "threshold-first"
+"""The family of the rules in `survivors`."""

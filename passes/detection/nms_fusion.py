@@ -166,7 +166,7 @@ def pad(op: Op, graph: Graph) -> Sequence[Value] | None:
 
 
 def _sources_of_sizes(op: Op, graph: Graph) -> list[Operation]:
-    """Each NonMaxSuppression in the block of `op`, the filters before and after any NMS, and the slices to its count."""
+    """In the block of `op`: each NonMaxSuppression, the filters around an NMS, and the slices to its count."""
     ops = list(op.parent.ops) if op.parent else []
     feeding: set[Value] = set()
     for earlier in reversed(ops):

@@ -65,6 +65,7 @@ MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
         "lowering.positions",
         "lowering.products",
     ),
+    "threshold-first": ("detection.survivors.rules",),
     EAGER: ("networks.eager",),
     DECOMPOSITION: (
         "lowering.composites",

@@ -67,6 +67,7 @@ class Target:
     node_cost: the elements that its runtime moves in the time that starting a node takes. If given, -O batches a
         loop only where that is no slower.
     before_passes, before_legalizing: steps on the whole module.
+    after_optimizing: a last step of a job that optimises, for rewrites that the general rules would undo.
     is_ready: a quick test, without facts, that a module is legal already.
     labelling: wraps the writing of types and sizes into a function. `--skip` takes its name.
     formats: the first is the default. xonnx's own text and drawings can always be written too.
@@ -86,6 +87,7 @@ class Target:
     fold_limit: int | None = None
     node_cost: int | None = None
     before_passes: Callable[[ModuleOp, Options], None] | None = None
+    after_optimizing: Callable[[ModuleOp, Options], None] | None = None
     before_legalizing: Callable[[ModuleOp, Options], None] | None = None
     is_ready: Callable[[ModuleOp, Options], bool] | None = None
     labelling: Callable[[Sequence[Operation], Graph], AbstractContextManager[None]] | None = None

@@ -16,6 +16,7 @@ from xonnx.values.dtypes import F32, I64, U8
 from xonnx.values.errors import InputError, InvalidModelError
 from xonnx.values.fact import tensor
 
+xonnx.warm_up(wait=False)
 FAST = kernels_on(tuned_engine(1))
 SCALES = (10.0, 10.0, 5.0, 5.0)
 both = pytest.mark.parametrize("kernels", [FAST, NUMPY], ids=["tuned", "numpy"])

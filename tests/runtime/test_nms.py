@@ -18,6 +18,7 @@ from xonnx.values.errors import InputError, InvalidModelError
 from xonnx.values.fact import constant, tensor
 from xonnx.values.tensor import Tensor
 
+xonnx.warm_up(wait=False)
 both = pytest.mark.parametrize("nms", [xonnx.nms, non_max_suppression], ids=["tuned", "numpy"])
 APART = np.float32([[[0, 0, 1, 1], [2, 2, 3, 3], [4, 4, 5, 5], [6, 6, 7, 7]]])
 
@@ -161,19 +162,29 @@ def run_python(code, folder, **environment):
 
 def test_without_numba(tmp_path):
     code = (
-        "import sys, xonnx; sys.modules['numba'] = None; print(xonnx.nms([[[0, 0, 1, 1]]], [[[1]]], 1, 0.5))"
+        "import sys, xonnx; sys.modules['numba'] = None; xonnx.warm_up(); "
+        "print(xonnx.nms([[[0, 0, 1, 1]]], [[[1]]], 1, 0.5))"
     )
     assert run_python(code, tmp_path).stdout == "[[0 0 0]]\n"
 
 
-DECODE = "import xonnx; print(xonnx.decode_boxes([[[0, 0, 0, 0]]], [[1, 1, 2, 2]]).tolist())"
+DECODE = "print(xonnx.decode_boxes([[[0, 0, 0, 0]]], [[1, 1, 2, 2]]).tolist())"
+COMPILED_DECODE = f"import xonnx; xonnx.warm_up(wait=False); {DECODE}"
+
+
+def test_numba_is_imported_only_once_a_kernel_is_used_much(tmp_path):
+    pytest.importorskip("numba")
+    code = f"import sys, xonnx\nfor _ in range(20):\n    {DECODE}; print('numba' in sys.modules)"
+    lines = run_python(code, tmp_path).stdout.splitlines()
+    assert set(lines[::2]) == {"[[[0.0, 0.0, 2.0, 2.0]]]"}
+    assert lines[1::2] == ["False"] * 15 + ["True"] * 5
 
 
 def test_a_compile_is_announced_cached_and_redone_if_the_cache_is_damaged(tmp_path):
     pytest.importorskip("numba")
 
     def compiles():
-        done = run_python(DECODE, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
+        done = run_python(COMPILED_DECODE, tmp_path, NUMBA_CACHE_DIR=str(tmp_path))
         assert done.stdout == "[[[0.0, 0.0, 2.0, 2.0]]]\n"
         return "xonnx: compiling" in done.stderr
 
@@ -191,7 +202,7 @@ def test_with_nowhere_to_cache(tmp_path):
         "def refuse(*args, **options): raise PermissionError\n"
         "tempfile.TemporaryFile = refuse\n"
     )
-    done = run_python(refuse + DECODE, tmp_path)
+    done = run_python(refuse + COMPILED_DECODE, tmp_path)
     assert done.stdout == "[[[0.0, 0.0, 2.0, 2.0]]]\n"
     assert "NUMBA_CACHE_DIR" in done.stderr
 

@@ -130,10 +130,8 @@ func.func @rows_that_are_returned_lose_their_padding(%b: tensor<8x4xf32>, %s: te
 
 // CHECK-LABEL: @the_guard_goes_and_the_slice_limits_the_nms
 // CHECK-NOT: onnx.If
-// CHECK-NOT: 9223372036854775807
-// CHECK: onnx.NonMaxSuppression
-// CHECK-NOT: onnx.Slice
-// CHECK: onnx.Return
+// CHECK: detection.nms{{.*}}max_output = 3,
+// CHECK-NOT: onnx.If
 func.func @the_guard_goes_and_the_slice_limits_the_nms(%b: tensor<?x4xf32> {onnx.dim_params = "0:N"}, %s: tensor<?xf32> {onnx.dim_params = "0:N"}) -> tensor<?xi64> {
   %i0 = onnx.Constant dense<0> : tensor<i64>
   %i2 = onnx.Constant dense<2> : tensor<i64>
