@@ -17,16 +17,15 @@ SCORES = tf.TensorSpec([None, BOXES], tf.float32, name="scores")
 
 
 def detect(corners, scores):
-    def one_image(image):
-        own_corners, own_scores = image
-        kept = tf.image.non_max_suppression(own_corners, own_scores, MOST, 0.5, score_threshold=0.4)
-        missing = MOST - tf.shape(kept)[0]
-        return (
-            tf.pad(tf.gather(own_corners, kept), [[0, missing], [0, 0]]),
-            tf.pad(tf.gather(own_scores, kept), [[0, missing]]),
+    found = tf.zeros([0, MOST, 4])
+    for image in tf.range(tf.shape(corners)[0]):
+        tf.autograph.experimental.set_loop_options(
+            shape_invariants=[(found, tf.TensorShape([None, None, 4]))]
         )
-
-    return tf.map_fn(one_image, (corners, scores), fn_output_signature=(tf.float32, tf.float32))
+        kept = tf.image.non_max_suppression(corners[image], scores[image], MOST, 0.5, score_threshold=0.4)
+        padded = tf.pad(tf.gather(corners[image], kept), [[0, MOST - tf.shape(kept)[0]], [0, 0]])
+        found = tf.concat([found, padded[None]], 0)
+    return found
 
 
 def compiled(function, signature, folder):
@@ -47,10 +46,10 @@ if __name__ == "__main__":
     try:
         tf.function(detect, input_signature=[CORNERS, SCORES], jit_compile=True)(*scene(2))
     except tf.errors.OpError as error:
-        print("as it is:", error.message.strip()[:600])
+        print("as it is:", error.message.strip().splitlines()[0])
     with tempfile.TemporaryDirectory() as folder:
         ours = compiled(detect, [CORNERS, SCORES], folder)
     for batch in (1, 8, 64):
         inputs = scene(batch)
-        same = all(tf.reduce_all(a == b) for a, b in zip(ours(*inputs), detect(*inputs)))
+        same = tf.reduce_all(ours(*inputs)[0] == detect(*inputs))
         print(f"batch {batch}: {'the same results' if same else 'DIFFERENT results'}")

@@ -10,6 +10,7 @@ from xdsl.ir import Operation
 
 from ...dialects.onnx.operations import OnnxOp, is_absent
 from ...driver.regions import captured_values
+from ...ops.traits import Trait
 from ...values import dim
 from ...values.dim import Dim
 from ...values.errors import InvalidModelError
@@ -98,12 +99,13 @@ class Batcher:
         values = [self.fact(result).value for result in op.results]
         if all(value is not None for value in values):
             return [graph.constant(value) for value in values]
-        is_repeatable = op.regions or meaning.identity or meaning.kind in KEPT_FOR_BACK_ENDS
-        if not isinstance(op, OnnxOp) or op in graph.doomed or not is_repeatable:
+        is_draw = Trait.RANDOM in meaning.traits
+        is_known = op.regions or meaning.identity or meaning.kind in KEPT_FOR_BACK_ENDS or is_draw
+        if not isinstance(op, OnnxOp) or op in graph.doomed or not is_known:
             raise Refusal(f"{name} is random, unknown or invalid")
         inputs = [self.lifted.get(value, value) for value in (*op.operands, *captured_values(op))]
         try:
-            if not op.regions and all(isinstance(value, Value) for value in inputs):
+            if not (op.regions or is_draw) and all(isinstance(value, Value) for value in inputs):
                 if not self.may_hoist(op):
                     raise Refusal("it could fail before a loop that makes no trips")
                 return graph.rebuild(op, *inputs)

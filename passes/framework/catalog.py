@@ -61,6 +61,7 @@ MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
     LEGALIZATION: (
         "detection.expansion",
         "lowering.activations",
+        "lowering.loops",
         "lowering.normalizations",
         "lowering.positions",
         "lowering.products",

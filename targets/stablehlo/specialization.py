@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.errors import JaxRuntimeError
 from jax.extend.backend import get_backend, get_compile_options
 from jax.extend.mlir import ir, refine_polymorphic_shapes
 from jax.interpreters.mlir import make_ir_context
@@ -17,7 +18,21 @@ from .signature import signature_of
 
 
 def specialized(text: str, shapes: Sequence[Sequence[int]]) -> bytes:
-    """MLIR bytecode in which every size is static. It checks the assertions."""
+    """MLIR bytecode in which every size is static."""
+    try:
+        return _refined(text, shapes, has_results=True)
+    except JaxRuntimeError as error:
+        cause = error
+    try:  # An operation may object before the assertions are checked, and they say more.
+        _refined(text, shapes, has_results=False)
+    except JaxRuntimeError as error:
+        cause = error
+    sizes = ", ".join(str(list(shape)) for shape in shapes)
+    reason = str(cause).partition("error: ")[2] or str(cause)
+    raise InputError(f"the model does not take inputs of the shapes {sizes}", reason.splitlines()[0])
+
+
+def _refined(text: str, shapes: Sequence[Sequence[int]], *, has_results: bool) -> bytes:
     with make_ir_context(), ir.Location.unknown():
         module = ir.Module.parse(text)
         main: Any = ir.SymbolTable(module.operation)["main"]
@@ -31,17 +46,16 @@ def specialized(text: str, shapes: Sequence[Sequence[int]]) -> bytes:
                     loosened = ir.Operation.create("stablehlo.convert", [argument.type], [argument])
                     argument.replace_all_uses_except(loosened.result, loosened)
                     argument.set_type(static)
-        main.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, main.type.results))
+        if not has_results:
+            list(main.entry_block)[-1].erase()
+            ir.Operation.create("func.return", ip=ir.InsertionPoint(main.entry_block))
+            del main.attributes["res_attrs"]
+        results = main.type.results if has_results else []
+        main.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, results))
         module.operation.write_bytecode(code := io.BytesIO())
-    try:
-        return refine_polymorphic_shapes(
-            code.getvalue(), enable_shape_assertions=True, validate_static_shapes=True
-        )
-    except ValueError as error:
-        sizes = ", ".join(str(list(shape)) for shape in shapes)
-        raise InputError(
-            f"the model does not take inputs of the shapes {sizes}", *str(error).splitlines()[:3]
-        ) from None
+    return refine_polymorphic_shapes(
+        code.getvalue(), enable_shape_assertions=True, validate_static_shapes=True
+    )
 
 
 class Program:

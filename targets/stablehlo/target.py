@@ -41,6 +41,12 @@ def _legal(op: Operation, graph: Graph) -> bool | str:
         return isinstance(op, func.FuncOp | func.ReturnOp) or "it is no ONNX operator"
     if op.kind in _SIZED_BY_DATA:
         return with_advice(DEPENDS_ON_DATA, graph)
+    if (
+        op.kind == "Loop"
+        and len(op.results) > len(op.regions[0].block.args) - 2
+        and _may_end_early(op, graph)
+    ):
+        return "it stacks a row for each trip, and the number of trips depends on data"
     if op.kind == "detection.nms" and (
         op.properties.keys() - NMS_ATTRIBUTES or not all(map(is_absent, (*op.operands[5:], *op.results[5:])))
     ):
@@ -48,6 +54,14 @@ def _legal(op: Operation, graph: Graph) -> bool | str:
     if op.kind in _STRUCTURAL or (op.kind in LOWERINGS and op.pinned_version is None):
         return True
     return "XLA has no sequences" if "Sequence" in op.kind else "there is no lowering for this operator"
+
+
+def _may_end_early(loop: OnnxOp, graph: Graph) -> bool:
+    last = loop.regions[0].block.last_op
+    assert last is not None
+    return not all(
+        value is None or graph.scalar(value) for value in (graph.operand(loop, 1), last.operands[0])
+    )
 
 
 def _obstacles(graph: Graph) -> Iterable[Obstacle]:

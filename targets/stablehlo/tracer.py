@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ...dialects.onnx import functions
 from ...dialects.onnx.diagnostics import describe, place_of
@@ -166,10 +166,9 @@ class Tracer:
                     raise Refusal(DEPENDS_ON_DATA)
                 if inferred.atom is None or inferred.atom.args:
                     continue
-                if isinstance(own, int):
-                    self._solved[inferred.atom] = own
-                else:
-                    builder.define(inferred.atom.twin_of or inferred.atom, own)
+                builder.define(inferred.atom.twin_of or inferred.atom, own)
+                if isinstance(own, int) or isinstance(value, BlockArgument):
+                    self._solved[inferred.atom] = inferred = own
             if not isinstance(own, int):
                 shape[axis] = inferred
         items = () if 0 in shape else known.items

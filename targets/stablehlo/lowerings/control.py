@@ -81,7 +81,7 @@ def loop(
     if len(node.op.results) > carried:
         trips = node.inferred(carried)[0]
         if not builder.knows(trips):
-            raise Refusal("it stacks a row for each trip, and the number of trips depends on data")
+            raise Refusal("it stacks a row for each trip, and its trip count depends on data")
         state, stacks = scan(builder, trips, [starts, *initial], step)
         return [*state[1:], *stacks]
     return while_loop(

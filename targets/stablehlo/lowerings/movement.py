@@ -76,7 +76,8 @@ def tile(node: Node, x: Value, repeats: Value) -> Value:
 
 @lowering("Concat")
 def concat(node: Node, *parts: Value) -> Value:
-    return concatenate([part for part in parts if 0 not in part.shape] or parts, node.attr("axis"))
+    axis = node.attr("axis")
+    return concatenate([part for part in parts if part.shape[axis] != 0] or parts, axis)
 
 
 @lowering("Split")

@@ -182,7 +182,9 @@ class _Pool:
         window, (before, after), size = self.window, self.pads[axis], self.sizes[axis]
         span = (self.counts[axis] - 1) * window.strides[axis] + window.extents[axis]
         if counts_pads and window.dilations[axis] > 1 and not dim.at_most(span, before + size + after):
-            raise Refusal("ONNX and onnxruntime disagree on the mean of a dilated window that ends past the pads")
+            raise Refusal(
+                "ONNX and onnxruntime disagree on the mean of a dilated window that ends past the pads"
+            )
         shape = self.counts[axis], window.kernel[axis]
         starts = iota(self.builder, shape, 0) * window.strides[axis]
         places = starts + iota(self.builder, shape, 1) * window.dilations[axis] - before
