@@ -9,7 +9,7 @@ import numpy as np
 
 from ...driver.rules import RuleSet
 from ...ops.linear_algebra import einsum_terms
-from ...values.dim import Dim, equal, product
+from ...values.dim import Dim, equal, less, product
 from ...values.errors import InvalidModelError
 from ...values.tensor import Tensor
 from ..framework.graph import Graph, Op, Value
@@ -42,7 +42,23 @@ def decompose_einsum(op: Op, graph: Graph) -> Value | None:
         term = _diagonals(term, graph)
         done = _summed(term, needed, graph) if done is None else _multiplied(done, term, needed, graph)
     assert done is not None
-    return _ordered(done, wanted, graph).value
+    value = _ordered(done, wanted, graph).value
+    for x in _maybe_empty(terms, wanted, graph) if result.dtype is None or result.dtype.is_float else ():
+        value = graph.emit("Where", graph.emit("Equal", graph.emit("Size", x), 0), 0, value)
+    return value
+
+
+def _maybe_empty(terms: Sequence[Term], wanted: Collection[Label], graph: Graph) -> list[Value]:
+    """The operands with a sum that may have no terms and is multiplied afterwards: 0 times infinity is NaN."""
+
+    def is_summed_last(label: Label) -> bool:
+        sizes = [_size(term, label, graph) for term in terms if label in term.labels]
+        return len(terms) == 1 or (len(terms) == len(sizes) == 2 and 1 not in sizes)
+
+    def is_risky(term: Term, label: Label) -> bool:
+        return label not in wanted and not less(0, _size(term, label, graph)) and not is_summed_last(label)
+
+    return [term.value for term in terms if any(is_risky(term, label) for label in term.labels)]
 
 
 def _labels(text: str, rank: int) -> list[Label]:

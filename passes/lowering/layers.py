@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from ...driver.rules import RuleSet
-from ...values.dtypes import F64
+from ...values.dtypes import F32, F64
 from ...values.fact import all_ints
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import DECOMPOSITION, RECOMPOSITION
@@ -36,6 +38,10 @@ def decompose_instance_normalization(op: Op, graph: Graph) -> Value | None:
     axes = list(range(1, graph.fact(x).rank - 1))
     if not axes:
         return None
+    if not graph.is_lowering and not _is_finite(parameters[0], graph):
+        return graph.decline(
+            "its scale may be infinite, where onnxruntime gives NaN and the standard does not"
+        )
     return _standardized(x, [graph.emit("Unsqueeze", value, axes=axes) for value in parameters], op, graph)
 
 
@@ -92,6 +98,8 @@ def decompose_transposed_convolution(op: Op, graph: Graph) -> Value | None:
         return graph.decline("its pads depend on the size of the input")
     before = [extra - crop for extra, crop in zip(reach, crops[0])]
     after = [extra - crop - (stride - 1) for extra, crop, stride in zip(reach, crops[1], strides)]
+    if (max(strides) > 1 or max(*before, *after) > 0) and not _is_finite(weights, graph):
+        return graph.decline("a weight may be infinite or NaN, and would meet the zeros that are inserted")
     spread = _with_zeros(x, strides, graph)
     if min(*before, *after) < 0:
         ends = [size if size < 0 else 2**63 - 1 for size in after]
@@ -107,6 +115,17 @@ def decompose_transposed_convolution(op: Op, graph: Graph) -> Value | None:
     return graph.emit(
         "Conv", spread, filters, bias, dilations=dilations, group=groups, pads=[*before, *after]
     )
+
+
+def _is_finite(weights: Value, graph: Graph) -> bool:
+    """Also where they are stored in 16 or 8 bits."""
+    if (stored := graph.array(weights)) is not None:
+        return bool(np.isfinite(stored).all())
+    source = graph.producer(weights, "Cast", "DequantizeLinear")
+    if source is None or graph.fact(weights).dtype is not F32:
+        return False
+    arrays = [graph.array(value) for value in source.operands]
+    return all(x is not None and bool((np.abs(x.astype(np.float64)) < 1e18).all()) for x in arrays)
 
 
 def _crops(

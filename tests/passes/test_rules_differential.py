@@ -21,10 +21,6 @@ from xonnx.verify.result.reference import Reference
 
 FILES = sorted((Path(__file__).parents[1] / "lit" / "passes").rglob("*.mlir"))
 OPT_OUT = "// NO-DIFFERENTIAL"
-# They are not part of -O, and differ on NaN or infinities: one multiplies weights by zeros that it inserts,
-# and the other gives an infinity in onnxruntime where InstanceNormalization gives NaN.
-SPREAD_NAN = {"decompose_transposed_convolution", "decompose_instance_normalization"}
-NOT_FINITE = ("(NaN)", "(infinities)")
 
 pytestmark = pytest.mark.xdist_group("rules")
 
@@ -53,8 +49,7 @@ def compare(path):
                 difference = reference.difference(module)
             except CannotCheck:
                 continue
-            is_excused = difference and rules & SPREAD_NAN and difference.text.endswith(NOT_FINITE)
-            if difference and not is_excused:
+            if difference:
                 name = re.search(r"func\.func (?:\w+ )?(@\w+)", part)[1]
                 differences.append(f"{name} ({', '.join(sorted(rules))}): {difference.text}")
             fired |= rules

@@ -74,11 +74,12 @@ def test_random_transposed_convolutions():
         rank, groups = random.integers(1, 3, 2).tolist()
         kernel, strides, dilations = random.integers(1, 4, (3, rank)).tolist()
         x, w = random.normal(size=[2, 2 * groups, *[6] * rank]), random.normal(size=[2 * groups, 3, *kernel])
-        graph = f"""({declaration("x", ["N", 2 * groups, *"HW"[:rank]])}, {declaration("w", w.shape)})
-            => (double[] y) {{ y = ConvTranspose<group={groups}, strides={strides}, dilations={dilations},
+        graph = f"""({declaration("x", ["N", 2 * groups, *"HW"[:rank]])})
+            => (double[] y) <{declaration("w", w.shape)} = {{{", ".join(map(str, w.flat))}}}>
+            {{ y = ConvTranspose<group={groups}, strides={strides}, dilations={dilations},
             pads={random.integers(3, size=2 * rank).tolist()},
             output_padding={random.integers(strides).tolist()}>(x, w) }}"""
-        (want,), (got,) = xonnx.compile(module_of(graph))(x, w), decomposed(graph, "ConvTranspose")(x, w)
+        (want,), (got,) = xonnx.compile(module_of(graph))(x), decomposed(graph, "ConvTranspose")(x)
         np.testing.assert_allclose(got, want, atol=1e-9, strict=True, err_msg=graph)
 
 
@@ -133,7 +134,6 @@ def test_the_operator_cases_of_onnx():
                 assert_same(got, want, max(case.rtol, slack), max(case.atol, slack))
     assert changed >= {
         "Attention",
-        "ConvTranspose",
         "Einsum",
         "GroupNormalization",
         "SoftmaxCrossEntropyLoss",

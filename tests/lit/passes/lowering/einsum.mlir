@@ -74,3 +74,14 @@ func.func @sizes_that_may_broadcast_are_stretched(%a: tensor<2x?xf32> {onnx.dim_
   %y = "onnx.Einsum"(%a, %b) <{equation = "ij,jk"}> : (tensor<2x?xf32>, tensor<3x2xf32>) -> tensor<2x2xf32>
   onnx.Return %y : tensor<2x2xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @empty_sum_times_infinity
+// CHECK: "onnx.Mul"
+// CHECK: "onnx.Where"
+func.func @empty_sum_times_infinity(%a: tensor<?xf32>) -> tensor<2xf32> {
+  %b = onnx.Constant dense<[0x7F800000, 1.0]> : tensor<2xf32>
+  %y = "onnx.Einsum"(%a, %b) <{equation = "i,j->j"}> : (tensor<?xf32>, tensor<2xf32>) -> tensor<2xf32>
+  onnx.Return %y : tensor<2xf32>
+}
