@@ -87,6 +87,8 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
         options = replace(options, max_rewrites=options.report.rewrites + options.max_rewrites)
     for warning in unknown_opsets(module) if job.passes else ():
         job.listener.warn(warning)
+    if not options.target.has_optional_inputs:
+        job = replace(job, edits=replace(job.edits, constant_initializers=True))
     job.edits.apply(module, options)
     if job.check is None:
         return _rewrite(job, module, options)

@@ -31,9 +31,9 @@ def in_xla(path):
     return run
 
 
-def nms_module(options, thresholds=0):
-    """`detection.nms` on any sizes. The first `thresholds` are inputs."""
-    types = ["tensor<?x?x4xf32>", "tensor<?x?x?xf32>", *["tensor<f32>"] * thresholds]
+def nms_module(options, thresholds=0, classes="?", boxes="?"):
+    """`detection.nms` on any batch. The first `thresholds` are inputs."""
+    types = [f"tensor<?x{boxes}x4xf32>", f"tensor<?x{classes}x{boxes}xf32>", *["tensor<f32>"] * thresholds]
     results = "tensor<?x?x4xf32>, tensor<?x?xi64>, tensor<?x?xf32>, tensor<?xi64>, tensor<?x?xi64>"
     names = [f"%in{index}" for index in range(len(types))]
     text = f"""func.func @main_graph({", ".join(map(": ".join, zip(names, types)))}) -> ({results}) {{

@@ -63,6 +63,7 @@ class Target:
     avoids: why a rule that simplifies must not make this operation, though it is legal; or None.
     dialects: those that its files can hold.
     families: the rules that every model needs for it, even if no pass was asked for.
+    has_optional_inputs: if not, an input that has an initializer becomes a constant.
     fold_limit: the default of `--fold-limit`.
     node_cost: the elements that its runtime moves in the time that starting a node takes. If given, -O batches a
         loop only where that is no slower.
@@ -94,6 +95,7 @@ class Target:
     formats: tuple[Format, ...] = ()
     runner: Callable[[Options, Sequence[str]], Any] | None = None
     runner_format: Format | None = None
+    has_optional_inputs: bool = True
     obstacles: Callable[[Graph], Iterable[Obstacle]] | None = None
 
     def objection(self, op: Operation, graph: Graph) -> str | None:

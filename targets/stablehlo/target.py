@@ -16,7 +16,6 @@ from ...formats.io.atomic import replace_file
 from ...formats.io.weights_users import refuse_to_replace_weights
 from ...ops import schemas
 from ...passes.detection.extension import PadDetectionsPass
-from ...passes.edits.interface import InterfaceEdits
 from ...passes.framework.graph import Graph
 from ...passes.framework.options import INLINING, MARKED_FUNCTIONS, SHAPE_INFERENCE, Options
 from ...passes.framework.target import Format, Obstacle, Output, Target
@@ -76,9 +75,8 @@ def _is_main(root: Operation) -> bool:
     return isinstance(module := root.parent_op(), ModuleOp) and root is main_function(module)
 
 
-def _prepare(module: ModuleOp, options: Options) -> None:
-    """XLA has no optional inputs, and lowerings are written for one version of each operator."""
-    InterfaceEdits(constant_initializers=True).apply(module, options)
+def _to_newest_opset(module: ModuleOp, options: Options) -> None:
+    """Lowerings are written for one version of each operator."""
     upgrade_opset(module, schemas.newest_opsets()[""], options)
 
 
@@ -126,7 +124,8 @@ TARGET = Target(
     obstacles=_obstacles,
     skip=frozenset({"expand_nms"}),
     families=frozenset({SHAPE_INFERENCE, INLINING, MARKED_FUNCTIONS}),
-    before_passes=_prepare,
+    has_optional_inputs=False,
+    before_passes=_to_newest_opset,
     before_legalizing=_pad_inner_sizes,
     formats=(Format("stablehlo", (".mlir",), _text, _write),),
     runner=_runner,

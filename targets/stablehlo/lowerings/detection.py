@@ -33,7 +33,7 @@ from ..arrays import (
     unsqueeze,
     with_shape,
 )
-from ..builder import Value, where
+from ..builder import Type, Value, where
 from ..loops import scan, while_loop
 from ..table import Node, lowering
 
@@ -44,6 +44,7 @@ NMS_ATTRIBUTES = frozenset(
 
 _GONE = I32.limits[0]  # the ordinal of a box that is no candidate
 _LOW_BITS = 2**32 - 1
+_SHORTLISTS = (384, 2048)
 
 
 class _Rules(NamedTuple):
@@ -111,9 +112,70 @@ def _iou(one: Sequence[Value], others: Sequence[Value]) -> Value:
 
 
 def _hard(geometry: Sequence[Value], scores: Value, rules: _Rules) -> _Found:
-    """Each trip keeps every image's best candidate, and suppresses in that one's class alone."""
+    """The best candidates mostly settle the result, so longer lists are tried only where a short one ran out."""
     builder, (batch, classes, count) = scores.builder, scores.shape
-    builder.require_at_most(classes * count, _LOW_BITS)
+    builder.require_at_most(classes * count, I32.limits[1])
+    flat = reshape(scores, (batch, classes * count))
+
+    def places_from(lengths: Sequence[int]) -> Value:
+        if not lengths:
+            return _from_all(geometry, scores, rules)
+        places, is_settled = _from_shortlist(geometry, flat, lengths[0], rules)
+        branches = (
+            builder.region((), lambda: [places]),
+            builder.region((), lambda: [places_from(lengths[1:])]),
+        )
+        return builder.emit_all("if", [is_settled], [places.type], branches)[0]
+
+    lengths = [n for n in _SHORTLISTS if 2 * rules.size <= n and not dim.at_most(classes * count, 2 * n)]
+    places = arrays.transpose(places_from(lengths), [1, 0]).to(I64) - 1
+    labels, indices = places / dim.maximum(count, 1), places.map("remainder", dim.maximum(count, 1))
+    return _Found(places >= 0, labels, indices, gather(flat, element_indices(places, 1)))
+
+
+def _from_shortlist(
+    geometry: Sequence[Value], scores: Value, length: int, rules: _Rules
+) -> tuple[Value, Value]:
+    """As `_from_all`, among the best `length` of the flat `scores`, and whether that is the whole answer."""
+    builder, (batch, total), count = scores.builder, scores.shape, dim.maximum(geometry[0].shape[1], 1)
+    passing = rules.passes(scores)
+    keys = where(passing & ~arrays.is_nan(scores), where(scores.equals(0), 0, scores), -math.inf)
+    keys = pad(keys, [(0, dim.maximum(length - total, 0))], -math.inf)
+    best, places = builder.emit_all(
+        "chlo.top_k", [keys], [Type(t, (batch, length)) for t in (F32, I32)], k=length
+    )
+    labels, at = places / count, element_indices(places.map("remainder", count), 1)
+    listed, slots = [gather(column, at) for column in geometry], iota(builder, [length], 0, I32)
+
+    def keep(_: Value, first: Value, room: Value) -> tuple[Sequence[Value], Sequence[Value]]:
+        """`room` is how many more a candidate's class may keep, or 0 once the candidate is out."""
+        at = element_indices(unsqueeze(first, 1), 1)
+        is_rival = labels.equals(gather(labels, at))
+        is_out = (rules.suppresses(_iou([gather(x, at) for x in listed], listed)) & is_rival) | (
+            slots <= at[1]
+        )
+        room = where(is_out, 0, room - is_rival.to(I32))
+        return [first_of(room), room], [length - first]  # 0 for none
+
+    def first_of(room: Value) -> Value:
+        return reduce(where(room > 0, slots, length), "minimum", [1])
+
+    is_listed = best > -math.inf
+    room = is_listed.to(I32) * rules.class_limit
+    _, (rows,) = scan(
+        builder, rules.size, [first_of(room), room], keep, lambda _, first, __: any_of(first < length)
+    )
+    found = where(rows > 0, gather(places, {0: iota(builder, rows.shape, 1, I32), 1: length - rows}) + 1, 0)
+    is_whole = reduce(passing.to(I32), "add", [1]).equals(reduce(is_listed.to(I32), "add", [1]))
+    return found, ~any_of(~(is_whole | (pick(rows, 0, rules.size - 1) > 0)))
+
+
+def _from_all(geometry: Sequence[Value], scores: Value, rules: _Rules) -> Value:
+    """[size, batch]: one more than each kept candidate's position among all classes' boxes, then zeros.
+
+    Each trip keeps every image's best candidate, and suppresses in that one's class alone.
+    """
+    builder, (batch, classes, count) = scores.builder, scores.shape
     images, row_length, table = iota(builder, [batch]), dim.maximum(count, 1), arrays.stack(geometry, 2)
     ordinals = where(rules.passes(scores), ordinal(scores), _GONE)
     positions = iota(builder, (classes, count), 0) * count + iota(builder, (classes, count), 1)
@@ -132,16 +194,11 @@ def _hard(geometry: Sequence[Value], scores: Value, rules: _Rules) -> _Found:
         room = room - is_own.to(I64)
         bests = where(room > 0, where(is_own, unsqueeze(best, 1), bests), I64.limits[0])
         ordinals = unsqueeze(row, 1) if classes == 1 else scatter(ordinals, {0: images, 1: label}, row)
-        return [ordinals, bests, room], [where(_exists(winner), place + 1, 0)]
+        return [ordinals, bests, room], [where(_exists(winner), place + 1, 0).to(I32)]
 
     bests = reduce(_packed(ordinals, positions), "maximum", [2])
     state = [ordinals, bests, full(builder, (batch, classes), rules.class_limit, I64)]
-    _, (rows,) = scan(builder, rules.size, state, keep, lambda _, __, bests, ___: any_of(_exists(bests)))
-    places = arrays.transpose(rows, [1, 0]) - 1
-    labels, indices = places / row_length, places.map("remainder", row_length)
-    return _Found(
-        places >= 0, labels, indices, gather(scores, {0: unsqueeze(images, 1), 1: labels, 2: indices})
-    )
+    return scan(builder, rules.size, state, keep, lambda _, __, bests, ___: any_of(_exists(bests)))[1][0]
 
 
 def _decayed(score: Value, weights: Value) -> Value:

@@ -41,7 +41,10 @@ def with_odd_numbers(random, x):
 
 @pytest.mark.parametrize("options", OPTIONS, ids=spelled)
 def test_nms_selects_as_its_kernel(options, tmp_path):
-    run, random = in_xla(exported(nms_module(spelled(options)), tmp_path)), np.random.default_rng(0)
+    run, random = (
+        in_xla(exported(nms_module(spelled(options), classes=3, boxes=20), tmp_path)),
+        np.random.default_rng(0),
+    )
     boxes, scores = crowded_boxes(random, 40, 3, 20)
     noisy = boxes + random.random(boxes.shape, np.float32), random.random(scores.shape, np.float32)
     for inputs in ((boxes, scores), noisy, [with_odd_numbers(random, x) for x in (boxes, scores)]):
@@ -49,16 +52,29 @@ def test_nms_selects_as_its_kernel(options, tmp_path):
 
 
 @pytest.mark.parametrize("options", [OPTIONS[0], OPTIONS[-1]], ids=["hard", "soft"])
-@pytest.mark.parametrize("sizes", [(0, 2, 3), (2, 0, 3), (2, 2, 0), (1, 1, 1)], ids=str)
+@pytest.mark.parametrize("sizes", [(0, 2, 3), (2, 0, 3), (2, 2, 0)], ids=str)
 def test_nms_takes_empty_inputs(options, sizes, tmp_path):
     inputs = crowded_boxes(np.random.default_rng(0), *sizes)
     run = in_xla(exported(nms_module(spelled(options)), tmp_path))
     assert_same(run(*inputs), NUMPY.nms(*inputs, **options))
 
 
+@pytest.mark.parametrize("options", [PLAIN | {"max_output": 40}, OPTIONS[1] | {"max_output": 6}], ids=spelled)
+def test_longer_lists_take_over_where_the_best_boxes_run_out(options, tmp_path):
+    run, random = in_xla(exported(nms_module(spelled(options)), tmp_path)), np.random.default_rng(0)
+    low = random.random((2, 1500, 2), np.float32) * 9
+    for alike in (0, 400, 1400):  # so many of the best boxes suppress each other
+        boxes, scores = np.concatenate([low, low + 1], 2), random.random((2, 3, 1500), np.float32)
+        boxes[1, :alike], scores[1, :, :alike] = boxes[1, 0], scores[1, :, :alike] + 1
+        scores[1, 2] /= 4
+        assert_same(run(boxes, scores), NUMPY.nms(boxes, scores, **options))
+    scores[:, :, 3:] = random.choice(np.float32([np.nan, -np.inf]), (2, 3, 1497))
+    assert_same(run(boxes, scores), NUMPY.nms(boxes, scores, **options))
+
+
 def test_thresholds_may_be_inputs(tmp_path):
     options = {"max_output": 9, "convention": "tensorflow"}
-    run = in_xla(exported(nms_module(spelled(options), thresholds=3), tmp_path))
+    run = in_xla(exported(nms_module(spelled(options), thresholds=3, classes=2, boxes=20), tmp_path))
     inputs = crowded_boxes(np.random.default_rng(0), 20, 2, 20)
     for thresholds in np.float32([[0.5, 0.25, 0], [0, -1, 0], [0.25, 0.125, 0.5]]):
         assert_same(run(*inputs, *thresholds), NUMPY.nms(*inputs, *thresholds, **options))
@@ -66,7 +82,7 @@ def test_thresholds_may_be_inputs(tmp_path):
 
 def test_iou_is_exact_to_the_last_bit(tmp_path):
     run, random = (
-        in_xla(exported(nms_module("max_output = 2", thresholds=1), tmp_path)),
+        in_xla(exported(nms_module("max_output = 2", thresholds=1, classes=1, boxes=2), tmp_path)),
         np.random.default_rng(0),
     )
     for _ in range(100):

@@ -87,6 +87,13 @@ def test_an_input_with_a_default_becomes_a_constant(tmp_path):
     assert [port.name for port in signature_of(path.read_text()).inputs] == ["x"]
 
 
+def test_check_leaves_such_an_input_alone(jax, tmp_path):
+    source = saved(
+        tmp_path, "(float[2] x, float[2] w) => (float[2] y) <float[2] w = {1, 2}> { y = Add(x, w) }"
+    )
+    assert opt.run([source, "--target", "stablehlo", "--check", "-o", str(tmp_path / "out.mlir")]) == 0
+
+
 def test_one_error_lists_each_cause_and_no_consequence(tmp_path):
     text = """(float[n] x, int64[1] shape, string[2] words) => (a, b, c) {
         [keep] i = NonZero(x) [after] a = Neg(i) [grow] b = Expand(x, shape) [odd] c = com.example.Odd(x) }"""
@@ -111,7 +118,7 @@ def test_one_error_lists_each_cause_and_no_consequence(tmp_path):
             "changes from trip to trip",
         ),
         (
-            "y = Loop(k, \"\") <body = b (int64 i, bool g) => (h, b) { h = Identity(g) b = Neg(x) }>",
+            'y = Loop(k, "") <body = b (int64 i, bool g) => (h, b) { h = Identity(g) b = Neg(x) }>',
             "its trip count depends on data",
         ),
         ("y = CumSum(x, k)", "its input axis is not constant"),
