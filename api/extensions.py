@@ -23,18 +23,20 @@ def all_passes(extensions: Iterable[Extension] = ()) -> list[type[OnnxPass]]:
     return passes
 
 
-def context_with(extensions: Iterable[Extension]) -> Context:
+def context_with(extensions: Iterable[Extension], allow_unregistered: bool = False) -> Context:
     from ..formats.mlir.text import new_context
 
     context = new_context()
+    context.allow_unregistered = allow_unregistered
     for dialect in (dialect for extension in extensions for dialect in extension.dialects):
         context.load_dialect(dialect)
     return context
 
 
-def reading_context(extensions: Iterable[Extension]) -> Context | None:
+def reading_context(extensions: Iterable[Extension], allow_unregistered: bool = False) -> Context | None:
     """None where no dialect is added, so that reading a binary file imports no parser."""
-    return context_with(extensions) if any(extension.dialects for extension in extensions) else None
+    adds = allow_unregistered or any(extension.dialects for extension in extensions)
+    return context_with(extensions, allow_unregistered) if adds else None
 
 
 def installed_extensions() -> Iterator[Extension]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.onnx.style import Style
 from ..formats import files
 from ..values.errors import InputError
 from .arguments import as_extensions, as_name, as_path
@@ -65,13 +66,13 @@ def parse(text: str, *, extensions: Iterable[Extension] = ()) -> ModuleOp:
     return files.read_bytes(data, "<text>", reading_context(as_extensions(extensions)))
 
 
-def to_text(module: ModuleOp, *, generic: bool = False) -> str:
+def to_text(module: ModuleOp, *, generic: bool = False, locations: bool = False) -> str:
     """The MLIR text that xonnx-opt prints. `str(module)` goes through xDSL's printer, which changes some floats."""
     from ..formats.mlir.text import print_module
 
     if not isinstance(module, ModuleOp):
         raise InputError(f"to_text takes a module, not a {type(module).__name__}")
-    return print_module(module, generic=generic)
+    return print_module(module, Style(generic, locations))
 
 
 def is_model_proto(source: object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -14,13 +15,36 @@ if TYPE_CHECKING:
     from xdsl.passes import ModulePass
     from xdsl.utils.arg_spec import ArgSpec
 
+_ANCHORS = ("builtin.module", "func.func", "any")
+_PIECE = re.compile(r'[\s\w.]*\(|[),]|(?:\{(?:"[^"]*"|[^}])*\}|[^(),])+')
 _TRUTH = {(): True, (1,): True, ("on",): True, (0,): False, ("off",): False}  # as mlir-opt allows
 
 
 def parse_pipeline(text: str, extensions: Iterable[Extension] = ()) -> list[ModulePass]:
-    """Our passes go by their names or their flags, and before those of other xDSL plug-ins."""
+    """Our passes go by their names or their flags, and hide others, which `xdsl-` before the name reaches."""
     ours = {name: cls for cls in all_passes(extensions) for name in (cls.name, cls.flag)}
-    return [_configured(ours.get(spec.name) or _foreign(spec.name), spec) for spec in _specs(text)]
+    return [
+        _configured(ours.get(spec.name) or _foreign(spec.name), spec) for spec in _specs(_flattened(text))
+    ]
+
+
+def _flattened(text: str) -> str:
+    """Each of our passes visits every function, so `builtin.module(func.func(a),b)` means `a,b`."""
+    depth, pieces = 0, []
+    for piece in _PIECE.findall(text):
+        if piece.endswith("("):
+            if (anchor := piece[:-1].strip()) not in _ANCHORS:
+                raise InputError(f"a pipeline nests under {' or '.join(_ANCHORS)}, not under {anchor!r}")
+            depth += 1
+        elif piece == ")":
+            depth -= 1
+        elif piece != "," and piece.strip():
+            pieces.append(piece.strip())
+        if depth < 0:
+            break
+    if depth:
+        raise InputError(f"cannot read the pipeline {text!r}: its parentheses do not match")
+    return ",".join(pieces)
 
 
 def parse_pass(cls: type[OnnxPass], options: str) -> ModulePass:
@@ -43,7 +67,7 @@ def _specs(text: str) -> list[ArgSpec]:
 def _foreign(name: str) -> type[ModulePass]:
     from xdsl.universe import Universe
 
-    if (load := Universe.get_multiverse().all_passes.get(name)) is None:
+    if (load := Universe.get_multiverse().all_passes.get(name.removeprefix("xdsl-"))) is None:
         raise InputError(f"there is no pass named {name!r}", "note: xonnx-opt --help lists ours")
     return load()
 

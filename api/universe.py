@@ -22,6 +22,7 @@ PASS_NAMES = (
     "onnx-shape-inference",
     "onnx-annotate-shapes",
     "onnx-canonicalize",
+    "onnx-cse",
     "constprop-onnx",
     "decompose-onnx",
     "recompose-onnx",

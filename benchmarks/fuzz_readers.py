@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import format_models
 
 from xonnx import XonnxError
+from xonnx.dialects.onnx.style import Style
 from xonnx.formats.files import read_bytes, read_module, write_module
 from xonnx.formats.mlir.text import print_module
 
@@ -106,7 +107,7 @@ def onnx_input(rng):
 
 def mlir_inputs():
     modules = [read_bytes(make().SerializeToString(), "seed") for make in format_models.MODELS[1:]]
-    texts = [print_module(module, generic=generic) for module in modules for generic in (False, True)]
+    texts = [print_module(module, Style(generic)) for module in modules for generic in (False, True)]
     seeds = [TOKEN.findall(text) for text in [*texts, *[format_models.TEXT] * 6]]
     vocabulary = sorted({token for seed in seeds for token in seed} | set(map(str, NUMBERS)))
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..ir.internals import next_use, operands_of
@@ -205,6 +206,8 @@ class Rewriter(Bookkeeping):
     def insert_unvisited(self, op: Operation) -> Operation:
         """As `insert`, but leaves inference, and so any error in `op`, to its visit."""
         assert self.cursor.parent is not None
+        if type(op.location) is UnknownLoc:
+            op.location = self.cursor.location
         self.cursor.parent.insert_op_before(op, self.cursor)
         self.created.append(op)
         self.adopt(op, self.cursor)

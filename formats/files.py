@@ -9,6 +9,7 @@ import stat
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from ..dialects.onnx.style import PLAIN, Style
 from ..values.errors import FormatError, InputError, placed
 from ..values.tensor import Bytes
 from .io.atomic import locked_folder, reporting_faults
@@ -168,7 +169,7 @@ def write_module(
     path: str | os.PathLike[str],
     *,
     format: str | None = None,
-    generic: bool = False,
+    style: Style = PLAIN,
     external_data: bool | None = None,
 ) -> None:
     """Without `format` the suffix decides, and any other suffix means .onnx.
@@ -182,7 +183,7 @@ def write_module(
         if format == "mlir":
             from .mlir.text import write_mlir
 
-            write_mlir(module, name, generic, external_data)
+            write_mlir(module, name, style, external_data)
         elif format == "onnx":
             from .onnx.files import write_onnx
 

@@ -12,6 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 from xdsl.dialects.builtin import LocationAttr, UnknownLoc
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue, SSAValues, Use
 
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
+
 operands_of: Callable[[Operation], Sequence[SSAValue]] = attrgetter("_operands")
 """The operands as they are now, as a tuple that can be a key."""
 
@@ -92,3 +95,7 @@ class QuickOperation(Operation):
 
     if not TYPE_CHECKING:
         operands = property(attrgetter("_operands"), _set_operands)
+
+
+def resume_from(parser: AttrParser, position: int) -> None:
+    parser._resume_from(position)

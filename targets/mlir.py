@@ -14,13 +14,11 @@ from .onnx.target import TARGET as ONNX
 def _text(module: ModuleOp, options: Options, output: Output) -> str:
     from ..formats.mlir.text import print_module
 
-    return print_module(module, generic=output.generic)
+    return print_module(module, output.style)
 
 
 def _write(module: ModuleOp, path: str, options: Options, output: Output) -> None:
-    files.write_module(
-        module, path, format="mlir", generic=output.generic, external_data=output.external_data
-    )
+    files.write_module(module, path, format="mlir", style=output.style, external_data=output.external_data)
 
 
 def _drawing(module: ModuleOp, options: Options, output: Output) -> str:

@@ -44,6 +44,8 @@ class Observer(Listener):
         """Times a stage. With `module`, the stage is a pass on it."""
         arguments, self._stage, self._module = self.arguments, name, module
         before = self._text(module) if module and arguments.print_ir_after_change else None
+        if module and arguments.print_ir_before_all:
+            say(f"// -----// IR before {name} //----- //\n{self._text(module)}")
         if self.on_terminal:
             self._progress(None)
         started = perf_counter()
@@ -68,7 +70,7 @@ class Observer(Listener):
     def _text(self, module: ModuleOp) -> str:
         from ..formats.mlir.text import print_module
 
-        return print_module(module, generic=self.arguments.print_op_generic)
+        return print_module(module, self.arguments.style)
 
     def _after_rewrite(self, remark: Remark) -> None:
         if self._module is not None:

@@ -11,6 +11,7 @@ from typing import Any
 from .. import __version__
 from ..api.extensions import all_passes
 from ..api.pipelines import parse_pass, parse_pipeline
+from ..dialects.onnx.style import Style
 from ..passes.framework.passes import OnnxPass
 from ..values.errors import InputError
 from .console import ArgumentParser
@@ -148,7 +149,7 @@ def _add_passes(group: Any, passes: Sequence[type[OnnxPass]]) -> None:
         "--pass-pipeline",
         action=_AddPipeline,
         metavar="PIPELINE",
-        help="passes of any xDSL plug-in, as in xdsl-opt",
+        help="our passes and those of any xDSL plug-in, as in xdsl-opt or mlir-opt",
     )
 
 
@@ -286,6 +287,12 @@ def _add_insight(group: Any) -> None:
     add("--report", metavar="FILE.html", help="a page with operators, rules, remarks and unknown sizes")
     add("--trace-joins", action="store_true", help="each round of each loop's join")
     add(
+        "--print-ir-before-all",
+        "--mlir-print-ir-before-all",
+        action="store_true",
+        help="the IR before each pass",
+    )
+    add(
         "--print-ir-after-all",
         "--mlir-print-ir-after-all",
         action="store_true",
@@ -305,6 +312,19 @@ def _add_testing(group: Any) -> None:
     add("--split-input-file", action="store_true", help="treat each part between // ----- lines on its own")
     add("--verify-diagnostics", action="store_true", help="succeed if the expected-error comments come true")
     add("--print-op-generic", "--mlir-print-op-generic", action="store_true", help="print the generic form")
+    add("--print-debuginfo", "--mlir-print-debuginfo", action="store_true", help="print locations")
+    add(
+        "--elide-elementsattrs-if-larger",
+        "--mlir-elide-elementsattrs-if-larger",
+        type=count,
+        metavar="N",
+        help="leave tensors of more than N elements out of the text",
+    )
+    add(
+        "--allow-unregistered-dialect",
+        action="store_true",
+        help="read unknown operations, and leave them alone",
+    )
 
 
 def _normalised(words: Sequence[str], flags: set[str], with_options: set[str]) -> list[str]:
@@ -345,5 +365,8 @@ def parse_arguments(given: Sequence[str]) -> argparse.Namespace:
         arguments.split_input_file or arguments.verify_diagnostics
     ):
         parser.error("--report and --summary cannot go with --split-input-file or --verify-diagnostics")
+    arguments.style = Style(
+        arguments.print_op_generic, arguments.print_debuginfo, arguments.elide_elementsattrs_if_larger
+    )
     arguments.skip = frozenset(arguments.skip)
     return arguments

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..api.extensions import context_with, reading_context
+from ..api.extensions import reading_context
 from ..api.job import CheckRequest, Job, run, write, write_text
 from ..formats import files
 from ..formats.io.model_replacement import is_weights_name
@@ -87,7 +87,7 @@ class Session:
             arguments.require_fusion,
             request if arguments.check or request.is_given else None,
             self.format,
-            Output(arguments.external_data, arguments.print_op_generic),
+            Output(arguments.external_data, arguments.style),
             self.observer,
         )
 
@@ -118,6 +118,8 @@ class Session:
             "a file of --check-inputs": arguments.check_inputs,
             "a file of --check-op-library": arguments.check_op_library,
         }
+        if arguments.style.elides_above is not None:
+            kept["the input, whose weights would be elided"] = [arguments.input] * (arguments.input != "-")
         check_destinations({"-o": arguments.output}, kept)
         by_products = {"--report": arguments.report, "--remarks-json": arguments.remarks_json}
         kept |= {
@@ -172,7 +174,7 @@ class Session:
         )
 
     def _read(self) -> ModuleOp:
-        context = reading_context(self.options.extensions)
+        context = reading_context(self.options.extensions, self.arguments.allow_unregistered_dialect)
         path = self.arguments.input
         if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
             self._source = path
@@ -185,7 +187,8 @@ class Session:
 
         path = self.arguments.input
         source = WeightSource() if path == "-" else WeightSource.beside(path)
-        return parse_with_weights(text, self.name, source, first_line, context_with(self.options.extensions))
+        context = reading_context(self.options.extensions, self.arguments.allow_unregistered_dialect)
+        return parse_with_weights(text, self.name, source, first_line, context)
 
     def _run_chunks(self) -> int:
         from .expectations import Diagnostic, unmet

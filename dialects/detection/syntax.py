@@ -15,7 +15,7 @@ from xdsl.ir import Attribute
 
 from ...ops.catalog import OPERATORS
 from ..onnx.attributes import decode, encode
-from ..onnx.operations import OnnxOp
+from ..onnx.node import Node
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
@@ -71,7 +71,7 @@ def _literal(value: Any, type_name: str) -> str | None:
     return str(value) if type_name == "int" and type(value) is int else None
 
 
-def print_detection(op: OnnxOp, printer: Printer) -> None:
+def print_detection(op: Node, printer: Printer) -> None:
     types = _option_types(op.kind)
     texts = {
         name: _literal(decode(op.properties[name]), types[name]) for name in types if name in op.properties

@@ -6,11 +6,11 @@ from ...ops.catalog import OPERATORS
 from ...values.errors import InvalidModelError
 from ...values.fact import Fact, RankUnknown, tensor
 from ..onnx.attributes import ReferenceAttr
-from ..onnx.operations import OnnxOp, is_absent
+from ..onnx.node import Node, is_absent
 from ..onnx.types import fact_of
 
 
-def check_detection(op: OnnxOp) -> None:
+def check_detection(op: Node) -> None:
     rule = OPERATORS.find_shape_rule(op.kind, 1)
     if rule is None or any(isinstance(value, ReferenceAttr) for value in op.properties.values()):
         return

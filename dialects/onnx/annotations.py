@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 from ...values.errors import InvalidModelError
 from .attributes import SparseAttr, decode, tensor_of
 from .functions import ATTRIBUTE_DEFAULTS, DEFAULT, DIM_LIST, DIM_PARAMS, NAME, dim_names
-from .operations import NODE_NAME, RESULT_NAMES
+from .node import NODE_NAME, RESULT_NAMES
 from .opsets import OPSETS
 
 Notes: TypeAlias = Mapping[str, Attribute]

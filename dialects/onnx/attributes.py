@@ -73,6 +73,12 @@ class SparseAttr(Data[SparseTensor]):
             print_sparse(printer, self.data)
 
 
+def literal_attribute(value: Tensor | SparseTensor | Attribute) -> Attribute:
+    if isinstance(value, Attribute):
+        return value
+    return TensorAttr(value) if isinstance(value, Tensor) else SparseAttr(value)
+
+
 @irdl_attr_definition
 class LayoutAttr(ParametrizedAttribute):
     """onnx-mlir's tensor encoding. It is kept, and means nothing here."""

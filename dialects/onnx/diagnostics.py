@@ -5,18 +5,32 @@ from __future__ import annotations
 from typing import TypeVar
 
 from xdsl.dialects.builtin import ArrayAttr, FileLineColLoc, StringAttr
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ...values.errors import XonnxError
 from .attributes import decode
-from .operations import RESULT_NAMES, OnnxOp
+from .node import RESULT_NAMES, Node
 
 Error = TypeVar("Error", bound=XonnxError)
 
 
+def origin_of(location: Attribute) -> str | None:
+    """What stood in the `loc(...)` of the text, such as `"model.py":12:3`."""
+    return vars(location).get("_onnx_origin")
+
+
+def set_origin(location: FileLineColLoc, text: str) -> None:
+    vars(location)["_onnx_origin"] = text
+
+
 def describe(op: Operation) -> str:
     """Such as "node 'conv1' (Conv)". A node without a name goes by its first output."""
-    if not isinstance(op, OnnxOp):
+    origin = origin_of(op.location)
+    return _name_of(op) if origin in (None, "unknown") else f"{_name_of(op)} at loc({origin})"
+
+
+def _name_of(op: Operation) -> str:
+    if not isinstance(op, Node):
         symbol = op.properties.get("sym_name")
         return f"{op.name} @{symbol.data}" if isinstance(symbol, StringAttr) else op.name
     kind = op.kind.removeprefix(".")

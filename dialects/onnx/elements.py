@@ -45,6 +45,11 @@ def from_unpacked(raw: Bytes, dtype: DType, shape: Sequence[int]) -> Tensor:
     return Tensor.from_bytes(raw, dtype, shape)
 
 
+def is_exact_in_bytes(dtype: DType) -> bool:
+    """Whether it holds floats that xDSL stores as we do. Another dialect's such literals go through our spelling."""
+    return dtype.bits >= 8 and (dtype.is_float or dtype in _PARTS)
+
+
 def _words(tensor: Tensor) -> Array:
     return decode(unpacked(tensor), _UNSIGNED[max(tensor.dtype.bits, 8)], tensor.size)
 

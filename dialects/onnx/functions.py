@@ -13,7 +13,6 @@ from xdsl.ir import Attribute
 
 from ...values.errors import InvalidModelError
 from .attributes import decode, encode
-from .operations import EntryPointOp
 
 MAIN = "main_graph"
 
@@ -37,7 +36,7 @@ def is_private(function: FuncOp) -> bool:
 def main_function(module: ModuleOp) -> FuncOp:
     functions = functions_of(module)
     for op in module.body.ops:
-        reference = op.properties.get("func") if isinstance(op, EntryPointOp) else None
+        reference = op.properties.get("func") if op.name == "onnx.EntryPoint" else None
         if isinstance(reference, SymbolRefAttr) and reference.string_value() in functions:
             return functions[reference.string_value()]
     bodies = [function for function in functions.values() if not function.is_declaration]

@@ -9,17 +9,17 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from xdsl.dialects.builtin import DenseResourceAttr, TensorType
 from xdsl.ir import Attribute
 
+from ...ir.internals import resume_from
 from ...values import dtypes
 from ...values.dtypes import DType
 from ...values.errors import FormatError, XonnxError
 from ...values.tensor import Tensor, byte_size
-from .attributes import SparseAttr, TensorAttr
 from .elements import from_unpacked, read_elements, spell_elements, unpacked
 from .limits import check_shape
 from .sparse import SparseTensor
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 100  # elements; more are written in hexadecimal, as MLIR does
 EXTERNAL_VERSION = "v1"
+ELIDED = "dense_resource<__elided__>"
 
 _KEYWORD = re.compile(r"(dense|sparse|dense_resource|external)\s*<")
 _BODY = re.compile(rf'([^">/]*(?:(?:{STRING}|//[^\n]*\n)[^">/]*)*)>')
@@ -43,8 +44,14 @@ _PUNCTUATION = frozenset("[](),")
 _PRINTED_BYTES = 1 << 22
 
 
-def parse_optional_literal(parser: AttrParser) -> Attribute | None:
-    """Any of the literals. A resource that the file lacks stays a `DenseResourceAttr`."""
+class Literal(NamedTuple):
+    """`value` is a `DenseResourceAttr` for a resource that the file lacks. `type` is as it was written."""
+
+    value: Tensor | SparseTensor | DenseResourceAttr
+    type: Attribute
+
+
+def parse_optional_literal(parser: AttrParser) -> Literal | None:
     text, start = parser.lexer.input.content, parser.pos
     keyword = _KEYWORD.match(text, start)
     if keyword is None:
@@ -52,36 +59,50 @@ def parse_optional_literal(parser: AttrParser) -> Attribute | None:
     body = _BODY.match(text, keyword.end())
     if body is None:
         parser.raise_error(f"{keyword[1]}<...> is not closed", start)
-    parser._resume_from(body.end())
+    resume_from(parser, body.end())
     parser.parse_punctuation(":", " and a type after a tensor literal")
     type_ = parser.parse_type()
     with _reported_at(parser, start):
         dtype, shape = _static_parts(type_)
         if keyword[1] == "dense":
-            return TensorAttr(_read_dense(body[1], dtype, shape))
+            return Literal(_read_dense(body[1], dtype, shape), type_)
         if keyword[1] == "sparse":
-            return SparseAttr(_read_sparse(body[1], dtype, shape))
+            return Literal(_read_sparse(body[1], dtype, shape), type_)
         if keyword[1] == "external":
-            return TensorAttr(_read_external(parser, body[1], dtype, shape))
+            return Literal(_read_external(parser, body[1], dtype, shape), type_)
         name = body[1].strip()
         if (blob := _resources(parser).get(name)) is None:
             assert isinstance(type_, TensorType)
-            return DenseResourceAttr.from_params(name, type_)
-        return TensorAttr(_read_blob(text[blob][8:], dtype, shape))  # after four bytes of alignment
+            return Literal(DenseResourceAttr.from_params(name, type_), type_)
+        return Literal(_read_blob(text[blob][8:], dtype, shape), type_)  # after four bytes of alignment
 
 
 def parse_tensor(parser: AttrParser) -> Tensor:
     start, literal = parser.pos, parse_optional_literal(parser)
-    if not isinstance(literal, TensorAttr):
+    if literal is None or not isinstance(literal.value, Tensor):
         parser.raise_error("expected a tensor such as dense<[1, 2]> : tensor<2xi64>", start)
-    return literal.data
+    return literal.value
 
 
 def parse_sparse(parser: AttrParser) -> SparseTensor:
     start, literal = parser.pos, parse_optional_literal(parser)
-    if not isinstance(literal, SparseAttr):
+    if literal is None or not isinstance(literal.value, SparseTensor):
         parser.raise_error("expected a tensor such as sparse<[[0]], [7]> : tensor<2xi64>", start)
-    return literal.data
+    return literal.value
+
+
+def skip_elements(parser: AttrParser) -> str | None:
+    """Goes past `<...>` after the word `dense`, and returns what is inside."""
+    text = parser.lexer.input.content
+    body = _BODY.match(text, parser.pos + 1) if text.startswith("<", parser.pos) else None
+    if body is not None:
+        resume_from(parser, body.end())
+    return body and body[1]
+
+
+def read_dense(parser: AttrParser, start: int, body: str, dtype: DType, shape: Sequence[int]) -> Tensor:
+    with _reported_at(parser, start):
+        return _read_dense(body, dtype, tuple(shape))
 
 
 @contextmanager
@@ -195,14 +216,24 @@ def _resources(parser: AttrParser) -> dict[str, slice]:
     return found
 
 
-def print_tensor(printer: Printer, tensor: Tensor) -> None:
-    """A printer with a method `spell_external` may keep the data elsewhere."""
+def print_tensor(printer: Printer, tensor: Tensor, type_: Attribute | None = None) -> None:
+    """A printer may have `elides_above`, a count, `spell_external`, which keeps data elsewhere, or both.
+
+    With `type_`, the tensor belongs to another dialect, and so stays in the text.
+    """
     spell_external: Callable[[Tensor], str | None] | None = getattr(printer, "spell_external", None)
+    elides_above: int | None = getattr(printer, "elides_above", None)
+    # Versions of MLIR disagree on whether booleans in hexadecimal are packed.
+    is_listed = tensor.dtype is dtypes.STRING or (
+        tensor.dtype is dtypes.BOOL and printer.print_generic_format
+    )
     if element := _only_element(tensor):
         printer.print_string(f"dense<{spell_elements(element)[0]}>")
-    elif tensor.size <= MAX_LISTED or tensor.dtype is dtypes.STRING:
+    elif elides_above is not None and tensor.size > elides_above:
+        printer.print_string(ELIDED)
+    elif tensor.size <= MAX_LISTED or is_listed:
         printer.print_string(f"dense<{_listed(tensor) if tensor.size else ''}>")
-    elif spell_external and (place := spell_external(tensor)):
+    elif type_ is None and spell_external and (place := spell_external(tensor)):
         printer.print_string(f"external<{EXTERNAL_VERSION}, {place}>")
     else:
         raw = memoryview(unpacked(tensor))
@@ -211,7 +242,7 @@ def print_tensor(printer: Printer, tensor: Tensor) -> None:
             printer.print_string(raw[start : start + _PRINTED_BYTES].hex().upper())
         printer.print_string('">')
     printer.print_string(" : ")
-    printer.print_attribute(tensor_type(tensor.dtype, tensor.shape))
+    printer.print_attribute(type_ or tensor_type(tensor.dtype, tensor.shape))
 
 
 def _only_element(tensor: Tensor) -> Tensor | None:

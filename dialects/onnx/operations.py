@@ -1,93 +1,41 @@
-"""The operations of the onnx and detection dialects. A class is made when its operator is first met.
-
-A node's ONNX attributes are the operation's properties. Its attributes are annotations that do not
-change its meaning: `onnx_node_name`, and keys with a dot such as `onnx.names`. An omitted input is the
-result of `onnx.NoValue`, and an omitted output has the type `none`.
-"""
+"""The operations of the onnx and detection dialects. A class is made when its operator is first met."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self, cast
 
-from xdsl.dialects.builtin import LocationAttr, NoneType, StringAttr, SymbolRefAttr, UnitAttr
-from xdsl.ir import Attribute, Block, OpTraits, Region, SSAValue
+from xdsl.dialects.builtin import StringAttr, UnitAttr
+from xdsl.ir import Attribute, OpTraits
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
 
-from ...ir.internals import QuickOperation
 from ...ops import schemas
 from ...ops.catalog import OPERATORS
 from ...ops.traits import Trait
 from ...values.tensor import Tensor
 from .attributes import TensorAttr, decode
+from .node import CALLEE as CALLEE
+from .node import NODE_NAME as NODE_NAME
+from .node import REGION_NAMES as REGION_NAMES
+from .node import RESULT_DIMS as RESULT_DIMS
+from .node import RESULT_NAMES as RESULT_NAMES
+from .node import Node, callee_of
+from .node import is_absent as is_absent
 from .types import NONE, tensor_type
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
     from xdsl.printer import Printer
 
-NODE_NAME = "onnx_node_name"
-RESULT_NAMES = "onnx.names"  # an array with a string for each result
-RESULT_DIMS = "onnx.dims"  # an array with, for each result, an array with a string for each axis
-CALLEE = "onnx.callee"
-
 DETECTION_OPERATORS = ("nms", "decode_boxes", "postprocess")
 
 # onnx-mlir's names for operators used with one result.
 ALIASES = {"MaxPoolSingleOut": "MaxPool", "BatchNormalizationInferenceMode": "BatchNormalization"}
 
-# The graph attributes of the standard operators, in the order of their regions.
-REGION_NAMES = {
-    "If": ("then_branch", "else_branch"),
-    "Loop": ("body",),
-    "Scan": ("body",),
-    "SequenceMap": ("body",),
-}
 
-
-class OnnxOp(QuickOperation):
-    """A node. `kind` is its operator's key (see `schemas.kind_of`)."""
-
-    kind: str
-    pinned_version: ClassVar[int | None] = None  # from a name such as onnx.SqueezeV11
-    own_annotations: ClassVar[tuple[str, ...]] = (NODE_NAME,)
-    # Stock passes may drop an unused node, but not move it. They cannot tell twins, as names differ.
-    traits = OpTraits(lambda: (NoMemoryEffect(),))
-
-    @classmethod
-    def create(
-        cls,
-        *,
-        operands: Sequence[SSAValue] = (),
-        result_types: Sequence[Attribute] = (),
-        properties: Mapping[str, Attribute] = {},
-        attributes: Mapping[str, Attribute] = {},
-        location: LocationAttr | None = None,
-        successors: Sequence[Block] = (),
-        regions: Sequence[Region] = (),
-    ) -> Self:
-        """Text may put any entry in either dictionary; here each goes where it belongs."""
-        meaning, notes = dict(properties), {}
-        for key, value in attributes.items():
-            (notes if "." in key or key in cls.own_annotations else meaning)[key] = value
-        for key in cls.own_annotations:
-            if key in meaning and key not in notes:
-                notes[key] = meaning.pop(key)
-        op = cls.make(operands, result_types, meaning, notes, regions, location)
-        if successors:
-            op.successors = successors
-        return op
-
-    @property
-    def attrs(self) -> dict[str, Any]:
-        """The ONNX attributes as Python values, without defaults."""
-        return {key: decode(value) for key, value in self.properties.items()}
-
-    @property
-    def node_name(self) -> str:
-        name = self.attributes.get(NODE_NAME)
-        return "" if name is None else str(decode(name))
+class OnnxOp(Node):
+    """A node, as xDSL verifies and parses it."""
 
     def verify_(self) -> None:
         from .verifier import verify_operation
@@ -191,8 +139,7 @@ class CallOp(OnnxOp):
 
     @property
     def callee(self) -> str:
-        reference = self.attributes.get(CALLEE)
-        return reference.string_value() if isinstance(reference, SymbolRefAttr) else ""
+        return callee_of(self)
 
 
 class CustomOp(OnnxOp):
@@ -249,7 +196,3 @@ def _may_be_random(kind: str) -> bool:
 def class_of_kind(kind: str) -> type[OnnxOp]:
     """The class that holds an operator: `CustomOp` for any but the standard's and our own."""
     return operation_class(kind if "." in kind else f"onnx.{kind}") or CustomOp
-
-
-def is_absent(value: SSAValue) -> bool:
-    return type(value.type) is NoneType

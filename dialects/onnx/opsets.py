@@ -12,7 +12,7 @@ from ...ops.catalog import OPERATORS
 from ...ops.registry import Registry
 from ...ops.schemas import Schema
 from .attributes import decode, encode
-from .operations import OnnxOp
+from .node import Node
 
 OPSETS = "onnx.opsets"  # on a module or a local function: versions by domain, in the file's order
 
@@ -52,7 +52,7 @@ class Opsets:
             op = op.parent_op()
         return Opsets(None, registry)
 
-    def schema_of(self, op: OnnxOp) -> Schema | None:
+    def schema_of(self, op: Node) -> Schema | None:
         if self.versions is None and "broadcast" in op.properties and not op.pinned_version:
             former = schemas.standard_schema(op.kind, 6)  # onnx-mlir keeps these nodes under the plain name
             if former is not None and {"broadcast", "axis"} <= former.attributes.keys():
@@ -82,12 +82,12 @@ def stated_opsets(op: Operation) -> dict[str, int] | None:
     stated = op.attributes.get(OPSETS)
     if not isinstance(stated, DictionaryAttr):
         return None
-    return {domain: decode(version) for domain, version in stated.data.items()}
+    return {"" if key == "ai.onnx" else key: decode(version) for key, version in stated.data.items()}
 
 
 def unknown_opsets(op: Operation) -> list[str]:
     """A warning for each standard opset of a model that is newer than the table of schemas."""
-    newest, stated = schemas.newest_opsets(), Opsets(stated_opsets(op)).versions or {}
+    newest, stated = schemas.newest_opsets(), stated_opsets(op) or {}
     return [
         f"opset {version} of {domain or 'ai.onnx'} is newer than {newest[domain]}, the last that is known, "
         "so its nodes are left as they are"

@@ -30,3 +30,12 @@ def _escape(match: re.Match[str]) -> str:
     if match[0] == "\\":
         return "\\\\"
     return "".join(f"\\{octet:02X}" for octet in match[0].encode("utf-8", "surrogateescape"))
+
+
+def escaped_key(key: str) -> str:
+    """MLIR has no empty key in a dictionary, so a key of only NUL characters, or of none, gets one more."""
+    return key if key.strip("\0") else key + "\0"
+
+
+def unescaped_key(key: str) -> str:
+    return key if key.strip("\0") else key[1:]

@@ -15,27 +15,27 @@ from typing import TYPE_CHECKING, TypeVar
 from xdsl.dialects.builtin import DenseResourceAttr, UnitAttr
 from xdsl.ir import Attribute
 
-from .attributes import SparseAttr, tensor_of
+from .attributes import SparseAttr, literal_attribute, tensor_of
 from .literals import parse_optional_literal, print_sparse, print_tensor
-from .operations import ConstantOp, DetectionOp, OnnxOp, ReturnOp, YieldOp
+from .node import Node
 from .types import tensor_type
 
 if TYPE_CHECKING:
     from xdsl.parser import Parser
     from xdsl.printer import Printer
 
-Op = TypeVar("Op", bound=OnnxOp)
+Op = TypeVar("Op", bound=Node)
 
 
 def parse_operation(cls: type[Op], parser: Parser) -> Op:
     if not parser.lexer.input.content.startswith("(", parser.pos):
-        if issubclass(cls, ConstantOp):
+        if cls.name == "onnx.Constant":
             return _parse_constant(cls, parser)
-        if issubclass(cls, ReturnOp | YieldOp):
+        if cls.name in ("onnx.Return", "onnx.Yield"):
             return _parse_terminator(cls, parser)
     names = parser.parse_op_args_list()
     properties = parser.parse_optional_properties_dict()
-    if issubclass(cls, DetectionOp):
+    if cls.dialect_name() == "detection":
         from ..detection.syntax import parse_options
 
         properties |= parse_options(cls.kind, parser)
@@ -64,7 +64,9 @@ def _parse_attributes(parser: Parser) -> dict[str, Attribute]:
             attributes[name] = UnitAttr()
         else:
             literal = parse_optional_literal(parser)
-            attributes[name] = parser.parse_attribute() if literal is None else literal
+            attributes[name] = (
+                parser.parse_attribute() if literal is None else literal_attribute(literal.value)
+            )
 
     parser.parse_optional_comma_separated_list(parser.Delimiter.BRACES, parse_entry)
     return attributes
@@ -75,8 +77,9 @@ def _parse_constant(cls: type[Op], parser: Parser) -> Op:
     if parser.parse_optional_punctuation(":"):
         return cls.create(result_types=[parser.parse_type()], attributes=attributes)
     start, literal = parser.pos, parse_optional_literal(parser)
-    value = parser.parse_optional_attribute() if literal is None else literal
-    if value is None or (type_ := _type_of_literal(value)) is None:
+    value = literal_attribute(literal.value) if literal else parser.parse_optional_attribute()
+    type_ = literal.type if literal else value and _type_of_literal(value)
+    if value is None or type_ is None:
         parser.raise_error("expected a tensor such as dense<[1, 2]> : tensor<2xi64>", start)
     key = "sparse_value" if isinstance(value, SparseAttr) else "value"
     attributes |= _parse_attributes(parser)
@@ -104,8 +107,8 @@ def _parse_terminator(cls: type[Op], parser: Parser) -> Op:
     return cls.create(operands=parser.resolve_operands(names, types, start), attributes=attributes)
 
 
-def print_operation(op: OnnxOp, printer: Printer) -> None:
-    is_constant = isinstance(op, ConstantOp)
+def print_operation(op: Node, printer: Printer) -> None:
+    is_constant = op.name == "onnx.Constant"
     has_own_form = not op.operands and len(op.results) == 1 if is_constant else not op.results
     if not has_own_form or op.regions or any("." in key or key in op.attributes for key in op.properties):
         printer.print_op_with_default_format(op)
@@ -120,7 +123,7 @@ def print_operation(op: OnnxOp, printer: Printer) -> None:
             printer.print_list(op.operand_types, printer.print_attribute)
 
 
-def _print_constant(op: OnnxOp, printer: Printer) -> None:
+def _print_constant(op: Node, printer: Printer) -> None:
     type_ = op.results[0].type
     value = op.properties.get("value") or op.properties.get("sparse_value")
     literal_type = None if value is None or len(op.properties) > 1 else _type_of_literal(value)

@@ -23,12 +23,12 @@ from .annotations import verify_annotations
 from .attributes import ReferenceAttr, SparseAttr, tensor_of, type_name_of
 from .diagnostics import blame
 from .functions import argument_notes, functions_of, result_notes
-from .operations import REGION_NAMES, CallOp, ConstantOp, CustomOp, DetectionOp, OnnxOp, ReturnOp, YieldOp
+from .node import REGION_NAMES, Node, callee_of
 from .opsets import OPSETS, Opsets
 from .types import tensor_parts
 
 
-def verify_operation(op: OnnxOp) -> None:
+def verify_operation(op: Node) -> None:
     """For xDSL's own verifier."""
     try:
         verify_annotations(op.attributes, of_operation=True)
@@ -48,16 +48,14 @@ def _verify_tree(
 ) -> None:
     try:
         if op.attributes:
-            verify_annotations(op.attributes, of_operation=isinstance(op, OnnxOp))
+            verify_annotations(op.attributes, of_operation=isinstance(op, Node))
         if not visible.issuperset(operands_of(op)):
             index = [operand in visible for operand in op.operands].index(False)
             raise InvalidModelError(
                 f"input {index} is not defined before this use: it comes later, in a cycle or out of scope"
             )
-        if isinstance(op, CallOp) and op.callee in functions:
-            check_operation(op, opsets, functions[op.callee])
-        elif isinstance(op, OnnxOp):
-            check_operation(op, opsets)
+        if isinstance(op, Node):
+            check_operation(op, opsets, functions.get(callee_of(op)) if op.kind == "Call" else None)
         elif not _is_function_of_module(op):
             _check_foreign(op)
     except XonnxError as error:
@@ -77,7 +75,7 @@ def _verify_tree(
                 raise blame(function, error) from None
     if op.has_trait(SymbolTable, value_if_unregistered=False):
         functions = functions_of(op) if isinstance(op, ModuleOp) else {}
-    is_ordered = isinstance(op, OnnxOp | func.FuncOp | ModuleOp)
+    is_ordered = isinstance(op, Node | func.FuncOp | ModuleOp)
     for region in op.regions:
         defined = [value for block in region.blocks for value in _values_of(block)]
         if not is_ordered or len(region.blocks) > 1:
@@ -119,7 +117,7 @@ def check_recursion(functions: Mapping[str, func.FuncOp]) -> None:
     from graphlib import CycleError, TopologicalSorter
 
     calls = {
-        name: [op.callee for op in function.walk() if isinstance(op, CallOp)]
+        name: [callee_of(op) for op in function.walk() if op.name == "onnx.Call"]
         for name, function in functions.items()
     }
     try:
@@ -130,27 +128,27 @@ def check_recursion(functions: Mapping[str, func.FuncOp]) -> None:
         raise blame(functions[cycle[0]], InvalidModelError(message)) from None
 
 
-def check_operation(op: OnnxOp, opsets: Opsets, callee: func.FuncOp | None = None) -> None:
+def check_operation(op: Node, opsets: Opsets, callee: func.FuncOp | None = None) -> None:
     """Raises an `InvalidModelError` that does not yet name `op`. `callee` spares a call the search for it."""
     if op.successors:
         raise InvalidModelError("it cannot branch to a block")
-    if op.next_op is None and not isinstance(op, ReturnOp | YieldOp):
+    if op.next_op is None and op.kind not in ("Return", "Yield"):
         _check_last(op)
     if check := _OWN_OPERATIONS.get(op.kind):
         check(op)
-    elif isinstance(op, CallOp):
-        signature = (callee or _function_named(op, op.callee)).function_type
+    elif op.name == "onnx.Call":
+        signature = (callee or _function_named(op, callee_of(op))).function_type
         check_call(op, len(signature.inputs), len(signature.outputs))
-    elif type(op) is ConstantOp and not op.properties.keys().isdisjoint(("value", "sparse_value")):
+    elif op.name == "onnx.Constant" and not op.properties.keys().isdisjoint(("value", "sparse_value")):
         check_signature(op, schemas.history("Constant")[-1])  # an initializer needs no opset
     elif schema := opsets.schema_of(op):
         check_signature(op, schema)
-        if isinstance(op, DetectionOp):
+        if op.name.startswith("detection."):
             from ..detection.verifier import check_detection
 
             check_detection(op)
-    elif isinstance(op, CustomOp):
-        if not op.op_type:
+    elif op.name == "onnx.Custom":
+        if op.kind.endswith("."):
             raise InvalidModelError("it needs the attribute function_name")
         _check_open_ended(op)
     elif history := schemas.history(op.kind):
@@ -164,7 +162,7 @@ def check_operation(op: OnnxOp, opsets: Opsets, callee: func.FuncOp | None = Non
         _check_open_ended(op)
 
 
-def _check_last(op: OnnxOp) -> None:
+def _check_last(op: Node) -> None:
     parent = op.parent_op()
     if isinstance(parent, func.FuncOp):
         raise InvalidModelError("it ends a function, which must end in onnx.Return")
@@ -206,7 +204,7 @@ def _signature(schema: Schema) -> _Signature:
     return _signatures[id(schema)]
 
 
-def check_signature(op: OnnxOp, schema: Schema) -> None:
+def check_signature(op: Node, schema: Schema) -> None:
     _, inputs, outputs, required = _signatures.get(id(schema)) or _signature(schema)
     operands, properties = operands_of(op), op.properties
     if not inputs.fewest <= len(operands) <= inputs.most:
@@ -226,11 +224,11 @@ def check_signature(op: OnnxOp, schema: Schema) -> None:
         spec = schema.attributes.get(name)
         if spec is not None and type_name_of(value) != spec.type:
             _check_attribute_type(name, value, spec.type)
-    if type(op) is ConstantOp:
+    if op.name == "onnx.Constant":
         _check_constant(op)
     if op.kind in REGION_NAMES:
         _check_bodies(op, schema)
-    elif op.regions and not isinstance(op, CustomOp):
+    elif op.regions and op.name != "onnx.Custom":
         raise _miscount("region", len(op.regions), 0, 0)
 
 
@@ -249,7 +247,7 @@ def _check_attribute_type(name: str, value: Attribute, wanted: str) -> None:
         raise InvalidModelError(f"the attribute {name} must be of type {wanted}, but is {found}")
 
 
-def _check_constant(op: ConstantOp) -> None:
+def _check_constant(op: Node) -> None:
     values = [value for name, value in op.properties.items() if name.startswith(("value", "sparse_value"))]
     if len(values) != 1:
         raise InvalidModelError(f"it needs exactly one value attribute, but has {len(values)}")
@@ -269,15 +267,15 @@ def _check_constant(op: ConstantOp) -> None:
         raise InvalidModelError(f"its value is {dtype}{list(shape)}, but its result is {declared}")
 
 
-def _body_of(op: OnnxOp, index: int) -> tuple[Block, YieldOp]:
+def _body_of(op: Node, index: int) -> tuple[Block, Operation]:
     blocks = list(op.regions[index].blocks)
     last = blocks[0].last_op if len(blocks) == 1 else None
-    if not isinstance(last, YieldOp):
+    if last is None or last.name != "onnx.Yield":
         raise InvalidModelError(f"region {index} must be one block that ends in onnx.Yield")
     return blocks[0], last
 
 
-def _check_bodies(op: OnnxOp, schema: Schema) -> None:
+def _check_bodies(op: Node, schema: Schema) -> None:
     names = REGION_NAMES[op.kind]
     if len(op.regions) != len(names):
         raise _miscount("region", len(op.regions), len(names), len(names))
@@ -307,12 +305,12 @@ def _check_bodies(op: OnnxOp, schema: Schema) -> None:
             raise InvalidModelError(f"{name} yields an omitted value")
 
 
-def _check_open_ended(op: OnnxOp) -> None:
+def _check_open_ended(op: Node) -> None:
     for index in range(len(op.regions)):
         _body_of(op, index)
 
 
-def _check_counts(op: OnnxOp, operands: int, results: int) -> None:
+def _check_counts(op: Node, operands: int, results: int) -> None:
     for what, count, wanted in (
         ("input", len(op.operands), operands),
         ("output", len(op.results), results),
@@ -322,13 +320,13 @@ def _check_counts(op: OnnxOp, operands: int, results: int) -> None:
             raise _miscount(what, count, wanted, wanted)
 
 
-def _check_terminator(op: OnnxOp) -> None:
+def _check_terminator(op: Node) -> None:
     _check_counts(op, len(op.operands), 0)
     parent = op.parent_op()
     if op.next_op is not None:
         raise InvalidModelError("it must be the last operation of its block")
-    if isinstance(op, YieldOp):
-        if not isinstance(parent, OnnxOp):
+    if op.kind == "Yield":
+        if not isinstance(parent, Node):
             raise InvalidModelError("it must end a region of an ONNX operation")
     elif not isinstance(parent, func.FuncOp):
         raise InvalidModelError("it must end a function")
@@ -338,13 +336,13 @@ def _check_terminator(op: OnnxOp) -> None:
         )
 
 
-def _check_no_value(op: OnnxOp) -> None:
+def _check_no_value(op: Node) -> None:
     _check_counts(op, 0, 1)
     if type(op.results[0].type) is not NoneType or op.properties.get("value", UnitAttr()) != UnitAttr():
         raise InvalidModelError("its result must be of type none, and its value a unit")
 
 
-def _check_dim(op: OnnxOp) -> None:
+def _check_dim(op: Node) -> None:
     _check_counts(op, 1, 1)
     if type(op.operands[0].type) is NoneType:
         raise InvalidModelError("input 0 (data) is required, but omitted")
@@ -352,7 +350,7 @@ def _check_dim(op: OnnxOp) -> None:
         _check_attribute_type("axis", op.properties["axis"], "int")
 
 
-def _function_named(op: OnnxOp, name: str) -> func.FuncOp:
+def _function_named(op: Node, name: str) -> func.FuncOp:
     module = op.parent_op()
     while module is not None and not module.has_trait(SymbolTable, value_if_unregistered=False):
         module = module.parent_op()
@@ -362,7 +360,7 @@ def _function_named(op: OnnxOp, name: str) -> func.FuncOp:
     return found
 
 
-def _check_entry_point(op: OnnxOp) -> None:
+def _check_entry_point(op: Node) -> None:
     _check_counts(op, 0, 0)
     reference = op.properties.get("func")
     if not isinstance(reference, SymbolRefAttr):
@@ -370,7 +368,7 @@ def _check_entry_point(op: OnnxOp) -> None:
     _function_named(op, reference.string_value())
 
 
-def check_call(op: OnnxOp, inputs: int, outputs: int) -> None:
+def check_call(op: Node, inputs: int, outputs: int) -> None:
     """A call may leave out the last inputs and outputs of its function."""
     if len(op.operands) > inputs:
         raise _miscount("input", len(op.operands), inputs, inputs)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from io import StringIO
-from typing import IO
+from typing import IO, Any
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 from xdsl.printer import Printer
 
 from ...dialects.onnx.attributes import SparseAttr, TensorAttr, decode
-from ...dialects.onnx.literals import print_sparse, print_tensor
-from ...dialects.onnx.strings import quote
+from ...dialects.onnx.diagnostics import origin_of
+from ...dialects.onnx.elements import is_exact_in_bytes
+from ...dialects.onnx.literals import ELIDED, print_sparse, print_tensor
+from ...dialects.onnx.opsets import OPSETS
+from ...dialects.onnx.strings import escaped_key, quote
+from ...dialects.onnx.style import Style
+from ...dialects.onnx.types import dtype_of
 from ...values.tensor import Tensor
 
 _MEMOISED = (builtin.TensorType, builtin.UnrankedTensorType, builtin.IntegerAttr, builtin.FloatAttr)
@@ -22,10 +27,10 @@ class ModelPrinter(Printer):
     """`spell_external` gives the file and offset of a tensor that is kept beside the text."""
 
     def __init__(
-        self, stream: IO[str], generic: bool, spell_external: Callable[[Tensor], str | None] | None = None
+        self, stream: IO[str], style: Style, spell_external: Callable[[Tensor], str | None] | None = None
     ) -> None:
-        super().__init__(stream, print_generic_format=generic)
-        self.spell_external = spell_external
+        super().__init__(stream, print_generic_format=style.generic, print_debuginfo=style.locations)
+        self.spell_external, self.elides_above = spell_external, style.elides_above
         self._spelt: dict[int, tuple[Attribute, str]] = {}
 
     def print_string(self, text: str, *, indent: int | None = None) -> None:
@@ -39,6 +44,15 @@ class ModelPrinter(Printer):
 
     def print_bytes_literal(self, bytestring: bytes) -> None:
         self.stream.write(quote(bytestring.decode("utf-8", "surrogateescape")))
+
+    def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
+        entries = {key if key == "" else escaped_key(key): value for key, value in attr_dict.items()}
+        if self.print_generic_format:
+            if isinstance(stated := entries.get(OPSETS), builtin.DictionaryAttr):
+                named = {domain or "ai.onnx": version for domain, version in stated.data.items()}
+                entries[OPSETS] = builtin.DictionaryAttr(named)
+            entries = {key or escaped_key(key): value for key, value in entries.items()}
+        super().print_attr_dict(entries)
 
     def print_attribute(self, attribute: Attribute) -> None:
         cls = type(attribute)
@@ -56,6 +70,24 @@ class ModelPrinter(Printer):
             print_tensor(self, attribute.data)  # pyright: ignore[reportAttributeAccessIssue]
         elif self.print_generic_format and cls is SparseAttr:
             print_sparse(self, attribute.data)  # pyright: ignore[reportAttributeAccessIssue]
+        elif isinstance(attribute, builtin.DenseIntOrFPElementsAttr):
+            self._print_foreign_elements(attribute)
+        elif cls is builtin.FileLineColLoc and (origin := origin_of(attribute)):
+            self.stream.write(f"loc({origin})")
+        else:
+            super().print_attribute(attribute)
+
+    def _print_foreign_elements(self, attribute: builtin.DenseIntOrFPElementsAttr[Any]) -> None:
+        """xDSL takes 0.0 and -0.0 for a splat."""
+        dtype = dtype_of(attribute.get_element_type())
+        if dtype is not None and is_exact_in_bytes(dtype):
+            tensor = Tensor.from_bytes(attribute.data.data, dtype, attribute.get_shape())
+            print_tensor(self, tensor, attribute.type)
+        elif (
+            self.elides_above is not None and len(attribute) > self.elides_above and not attribute.is_splat()
+        ):
+            self.stream.write(f"{ELIDED} : ")
+            self.print_attribute(attribute.type)
         else:
             super().print_attribute(attribute)
 

@@ -13,12 +13,12 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import Builtin, ModuleOp, UnitAttr, UnregisteredAttr
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.utils.exceptions import DiagnosticException, ParseError, UnregisteredConstructException
-from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from ...dialects.onnx.annotations import EXTERNAL_DATA, OPAQUE
 from ...dialects.onnx.attributes import TensorAttr
 from ...dialects.onnx.dialect import ATTRIBUTES, detection_dialect, onnx_dialect
 from ...dialects.onnx.strings import quote
+from ...dialects.onnx.style import PLAIN, Style
 from ...dialects.onnx.verifier import verify_module
 from ...values.errors import FormatError, XonnxError, placed
 from ...values.tensor import Tensor
@@ -95,7 +95,7 @@ def parse_with_weights(
     parser, text = None, text.removeprefix("\ufeff")
     try:
         parser = ModelParser(context or new_context(), text, name, first_line, source)
-        module = ModuleOp([]) if parser._current_token.kind is MLIRTokenKind.EOF else parser.parse_module()
+        module = ModuleOp([]) if parser.is_at_end else parser.parse_module()
     except ParseError as error:
         raise _located(error.msg, text, error.span.start, name, first_line) from None
     except (XonnxError, *_XDSL_REFUSALS) as error:
@@ -127,33 +127,33 @@ def _located(message: str, text: str, position: int, name: str, first_line: int)
     return FormatError(message, shown, caret, *notes, place=f"{name}:{line}:{column + 1}")
 
 
-def print_module(module: ModuleOp, *, generic: bool = False) -> str:
+def print_module(module: ModuleOp, style: Style = PLAIN) -> str:
     """The text, weights included, with a final newline."""
     stream = io.StringIO()
-    _print(module, stream, generic, None)
+    _print(module, stream, style, None)
     return stream.getvalue()
 
 
 def _print(
-    module: ModuleOp, stream: IO[str], generic: bool, spell_external: Callable[[Tensor], str | None] | None
+    module: ModuleOp, stream: IO[str], style: Style, spell_external: Callable[[Tensor], str | None] | None
 ) -> None:
-    printer = ModelPrinter(stream, generic, spell_external)
+    printer = ModelPrinter(stream, style, spell_external)
     printer.print_op(module)
     printer.print_metadata([Builtin])
     stream.write("\n")
 
 
-def write_mlir(module: ModuleOp, path: str, generic: bool, external_data: bool | None) -> None:
+def write_mlir(module: ModuleOp, path: str, style: Style, external_data: bool | None) -> None:
     if external_data is None and not is_stream(path):
         external_data = EXTERNAL_DATA in module.attributes or _weight_bytes(module) > MAX_MESSAGE_BYTES
     if not external_data:
         with replace_model(path) as file:
             stream = io.TextIOWrapper(file, "utf-8", newline="\n")
-            _print(module, stream, generic, None)
+            _print(module, stream, style, None)
             stream.detach()  # flushes it, and leaves the file open to be synced
         return
     weights, stream, token = WeightsFile(), io.StringIO(), os.urandom(16).hex()
-    _print(module, stream, generic, lambda t: f"{token}, {weights.place(t)}" if t.nbytes >= LARGE else None)
+    _print(module, stream, style, lambda t: f"{token}, {weights.place(t)}" if t.nbytes >= LARGE else None)
     if weights.pieces:
         replace_model_and_weights(
             path, weights.write, lambda name: stream.getvalue().replace(token, quote(name)).encode()

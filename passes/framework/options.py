@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SHAPE_INFERENCE = "shape-inference"
 CANONICALIZATION = "canonicalization"
 CONSTANT_PROPAGATION = "constant-propagation"
+MERGING = "merging"  # of twins alone; canonicalization includes it
 DECOMPOSITION = "decomposition"
 RECOMPOSITION = "recomposition"
 INLINING = "inlining"

@@ -14,6 +14,7 @@ from .options import (
     DECOMPOSITION,
     EAGER,
     INLINING,
+    MERGING,
     OPTIMIZE,
     RECOMPOSITION,
     SHAPE_INFERENCE,
@@ -104,6 +105,13 @@ class CanonicalizePass(OnnxPass):
     families = frozenset({CANONICALIZATION, CONSTANT_PROPAGATION, EAGER})
 
 
+class MergePass(OnnxPass):
+    """Merge twins, whatever their names, and remove dead code."""
+
+    name, flag = "onnx-cse", "cse"
+    families = frozenset({MERGING})
+
+
 class ConstantPropagationPass(OnnxPass):
     """Fold operators on constants, and gather constants so that they meet."""
 
@@ -138,6 +146,7 @@ CORE_PASSES: tuple[type[OnnxPass], ...] = (
     ShapeInferencePass,
     AnnotateShapesPass,
     CanonicalizePass,
+    MergePass,
     ConstantPropagationPass,
     DecomposePass,
     RecomposePass,

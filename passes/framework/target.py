@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from ...dialects.onnx.style import PLAIN, Style
 from ...driver.rules import Rule
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Output:
     """How a file is written. `external_data`: None puts weights apart if they came so, or pass 2 GB."""
 
     external_data: bool | None = None
-    generic: bool = False
+    style: Style = PLAIN
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ from .options import (
     CONSTANT_PROPAGATION,
     INLINING,
     MARKED_FUNCTIONS,
+    MERGING,
     SHAPE_INFERENCE,
     Options,
 )
@@ -127,7 +128,7 @@ class _ModuleRun:
             erase=bool(families - {SHAPE_INFERENCE}),
             fold_constants=folds and CONSTANT_PROPAGATION in families,
             fold_facts=folds and CANONICALIZATION in families,
-            merge=MERGE not in options.skip and CANONICALIZATION in families,
+            merge=MERGE not in options.skip and not families.isdisjoint((CANONICALIZATION, MERGING)),
             max_rewrites=math.inf if options.max_rewrites is None else options.max_rewrites,
         )
         limit = math.inf if steps.fold_constants else _EVALUATION_LIMIT_WITHOUT_FOLDING

@@ -15,6 +15,7 @@ from xdsl.utils.exceptions import VerifyException
 from xonnx import XonnxError
 from xonnx.dialects.onnx.dialect import detection_dialect, onnx_dialect
 from xonnx.dialects.onnx.operations import ConstantOp
+from xonnx.dialects.onnx.style import Style
 from xonnx.formats.files import read_bytes
 from xonnx.formats.mlir.text import parse_module, print_module
 from xonnx.formats.onnx.reader import read_model
@@ -58,7 +59,7 @@ def test_literals(text, expected):
     assert literal(text) == Tensor.of(expected)
     module = parse_module(f"%0 = onnx.Constant {text}", "t")
     for generic in (False, True):
-        assert parse_module(print_module(module, generic=generic), "t").body.block.first_op.tensor == literal(
+        assert parse_module(print_module(module, Style(generic)), "t").body.block.first_op.tensor == literal(
             text
         )
 
@@ -92,7 +93,7 @@ def test_both_forms_hold_the_same():
     module = parse_module(TEXT, "t")
     custom = print_module(module)
     assert "%sum = " in custom
-    assert print_module(parse_module(print_module(module, generic=True), "t")) == custom
+    assert print_module(parse_module(print_module(module, Style(generic=True)), "t")) == custom
 
 
 def through_stock_xdsl(text, generic):

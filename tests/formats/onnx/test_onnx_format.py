@@ -25,6 +25,7 @@ from onnx import TensorProto, helper, numpy_helper
 from xonnx import XonnxError
 from xonnx.dialects.onnx.functions import main_function
 from xonnx.dialects.onnx.operations import ConstantOp
+from xonnx.dialects.onnx.style import Style
 from xonnx.dialects.onnx.verifier import verify_module
 from xonnx.formats.files import read_bytes, read_module, write_module
 from xonnx.formats.mlir.text import parse_module, print_module
@@ -58,7 +59,7 @@ def test_nothing_is_lost(make, through, tmp_path):
     verify_module(module)
     if through != "memory":
         path = tmp_path / ("m.onnx" if through == "file" else "m.mlir")
-        write_module(module, path, generic=through == "generic text")
+        write_module(module, path, style=Style(generic=through == "generic text"))
         module = read_module(path)
     assert str(write_model(module)) == str(tidied(make()))
 
