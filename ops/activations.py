@@ -118,12 +118,15 @@ def geglu(a: Array, b: Array, *, approximate: str = "none") -> Array:
 
 
 @shape_rule("PRelu", since=7)
-def prelu_shape(x: Fact, slope: Fact) -> Fact:
+def prelu_shape(x: Fact, slope: Fact, *, by_the_standard: bool = False) -> Fact:
+    """The standard stretches only the slope, but onnxruntime both. Text without an opset is for no runtime."""
     if slope.shape is None:
         return x.bare()
-    if slope.rank > x.rank:
+    if slope.rank > x.rank or by_the_standard:
         broadcast_onto(x.dims, "the slope", slope)
-    # The standard stretches only the slope, but onnxruntime stretches both.
+    if by_the_standard:
+        sizes = zip(x.dims, broadcast_shapes(x.dims, slope.dims))
+        return tensor(x.dtype or slope.dtype, [own if isinstance(own, int) else wide for own, wide in sizes])
     return tensor(x.dtype or slope.dtype, broadcast_shapes(x.dims, slope.dims))
 
 

@@ -16,7 +16,7 @@ from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from . import integer_arithmetic as integer
 from .catalog import add_trait, kernel, shape_rule
-from .checks import check_choice, check_single
+from .checks import aligned_onto, check_choice, check_single
 from .contents import Interval, common_dtype, elementwise, is_countable
 from .precision import as_real, largest_finite, like, widened
 from .traits import Trait
@@ -109,6 +109,11 @@ _define_binary("Mul", np.multiply, operator.mul, integer.product_bounds)
 _define_binary("Div", _divide, integer.truncated_quotient, integer.quotient_bounds)
 _define_extreme("Min", np.minimum, dim.minimum, integer.minimum_bounds)
 _define_extreme("Max", np.maximum, dim.maximum, integer.maximum_bounds)
+
+
+@shape_rule("Add", "Sub", "Mul", "Div", "Pow")
+def aligned_shape(a: Fact, b: Fact, *, broadcast: int = 0, axis: int | None = None) -> Fact:
+    return tensor(a.dtype or b.dtype, aligned_onto(a, b, broadcast, axis))
 
 
 @shape_rule("Sum", "Mean", since=6)

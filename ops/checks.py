@@ -153,3 +153,13 @@ def known_ints(x: Fact) -> tuple[int, ...] | None:
 def integers(array: Array) -> list[int]:
     """A kernel's operand that lists sizes or axes."""
     return array.ravel().tolist()
+
+
+def aligned_onto(a: Fact, b: Fact, broadcast: int, axis: int | None) -> tuple[Dim, ...]:
+    """The result's sizes before opset 7: `b` has those of `a`, or with `broadcast` a run of them from `axis`."""
+    if not broadcast:
+        same_shape(a.dims, a.dims if b.shape is None else b.dims, "the inputs, without broadcast = 1,")
+    elif b.shape is not None and dim.equal(b.size, 1) is False:
+        start = a.rank - b.rank if axis is None else axis + a.rank * (axis < 0)
+        broadcast_onto(a.dims[start : start + b.rank] if start >= 0 else (), "the second input", b)
+    return tuple(a.dims)

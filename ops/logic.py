@@ -12,7 +12,7 @@ from ..values.dtypes import BOOL
 from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .catalog import add_trait, kernel, shape_rule
-from .checks import check_choice
+from .checks import aligned_onto, check_choice
 from .contents import Interval, either, elementwise, hull, truth
 from .integer_arithmetic import maximum_bounds, minimum_bounds
 from .precision import like, widened
@@ -55,6 +55,11 @@ _PREDICATES: dict[str, tuple[np.ufunc, Callable[[Dim, Dim], Dim], Callable[..., 
     "Or": (np.logical_or, dim.maximum, maximum_bounds),
     "Xor": (np.logical_xor, _xor, lambda a, b: _not_bounds(_equal_bounds(a, b))),
 }
+
+
+@shape_rule("And", "Or", "Xor", "Equal", "Greater", "Less")
+def aligned_predicate_shape(a: Fact, b: Fact, *, broadcast: int = 0, axis: int | None = None) -> Fact:
+    return tensor(BOOL, aligned_onto(a, b, broadcast, axis))
 
 
 def _define_predicate(kind: str) -> None:

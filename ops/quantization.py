@@ -11,7 +11,7 @@ from ..values.fact import Fact, tensor
 from ..values.tensor import Array
 from .casts import convert
 from .catalog import kernel, shape_rule
-from .checks import check_rank, normalize_axis, replaced, same_shape, same_size
+from .checks import check_rank, check_single, normalize_axis, replaced, same_shape, same_size
 from .matmul import matrix_product, product_sizes
 from .precision import widened
 
@@ -153,8 +153,10 @@ def dynamic_quantize(x: Array) -> tuple[Array, Array, Array]:
 
 def _check_per_line(name: str, parameter: Fact | None, matrix: Fact, summed_axis: int) -> None:
     """A parameter is one for all, or one for each row of A or column of B."""
-    if parameter is None or _may_be_single(parameter) or matrix.shape is None or matrix.rank < 2:
+    if parameter is None or _may_be_single(parameter) or matrix.shape is None:
         return
+    if matrix.rank < 2:
+        return check_single(name, parameter)
     if parameter.rank == 1:
         wanted = (matrix.shape[-3 - summed_axis],)
     else:

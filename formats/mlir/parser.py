@@ -102,7 +102,10 @@ class ModelParser(Parser):
     def _get_op_by_name(self, name: str) -> type[Operation]:
         dialect, _, short = name.partition(".")
         if dialect not in OUR_DIALECTS or not short:
-            return super()._get_op_by_name(name)
+            found = self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack)
+            return found or self.raise_error(
+                f"Operation {name} is not registered\nnote: --allow-unregistered-dialect reads its generic form"
+            )
         cls = operation_class(name)
         if cls is None:
             self.raise_error(f"there is no operation {name}")

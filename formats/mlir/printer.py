@@ -46,12 +46,13 @@ class ModelPrinter(Printer):
         self.stream.write(quote(bytestring.decode("utf-8", "surrogateescape")))
 
     def print_attr_dict(self, attr_dict: Mapping[str, Attribute]) -> None:
-        entries = {key if key == "" else escaped_key(key): value for key, value in attr_dict.items()}
-        if self.print_generic_format:
-            if isinstance(stated := entries.get(OPSETS), builtin.DictionaryAttr):
-                named = {domain or "ai.onnx": version for domain, version in stated.data.items()}
-                entries[OPSETS] = builtin.DictionaryAttr(named)
-            entries = {key or escaped_key(key): value for key, value in entries.items()}
+        is_generic = self.print_generic_format
+        entries = {escaped_key(key) if key or is_generic else key: value for key, value in attr_dict.items()}
+        if isinstance(stated := entries.get(OPSETS), builtin.DictionaryAttr):
+            default = "ai.onnx" if is_generic else ""
+            entries[OPSETS] = builtin.DictionaryAttr(
+                {default if key in ("", "ai.onnx") else key: version for key, version in stated.data.items()}
+            )
         super().print_attr_dict(entries)
 
     def print_attribute(self, attribute: Attribute) -> None:

@@ -29,6 +29,15 @@ def make_reshape_target_constant(op: Op, graph: Graph) -> Value | None:
     return graph.emit("Reshape", x, constant)
 
 
+@rewrite("Dim")
+def read_size_at_its_source(op: Op, graph: Graph) -> Value | None:
+    """dim(transpose(x)) -> dim(x), and so for any size that an earlier tensor has"""
+    (size,) = graph.fact(op.results[0]).items or (0,)
+    for source, axis in () if isinstance(size, int) else graph.tensors_sized(size):
+        return None if source is op.operands[0] else graph.emit("Dim", source, axis=axis)
+    return None
+
+
 @rewrite(*_ARITHMETIC, late=True)
 def rebuild_sizes(op: Op, graph: Graph) -> Value | None:
     """Computes a vector of sizes in the fewest nodes, reading each size from its cheapest source."""

@@ -142,6 +142,10 @@ class OnnxSemantics(Semantics):
         attributes, present = op.attrs, [not is_absent(operand) for operand in op.operands]
         if rule.form is not None and not rule.form.fits(attributes, present, len(op.results)):
             return Meaning(OPAQUE)
+        stated = {"by_the_standard": opsets.versions is None} if "by_the_standard" in rule.keywords else {}
+        infer = self._inference(NodeRule(rule, kind, schema, attributes | stated, len(op.results)), opsets)
+        if is_standard and schema and "broadcast" in schema.attributes:
+            return Meaning(OPAQUE, infer, pure=True)  # before opset 7; rules assume today's broadcasting
         is_random = self.registry.is_random(kind, len(op.operands))
         traits = self.registry.traits_of(kind)
         kernel = None if is_random or kind in KEPT_FOR_BACK_ENDS else self.registry.find_kernel(kind, version)
@@ -153,7 +157,7 @@ class OnnxSemantics(Semantics):
         identity = (kind, version, given, tuple(map(is_absent, op.results)))
         return Meaning(
             kind,
-            infer=self._inference(NodeRule(rule, kind, schema, attributes, len(op.results)), opsets),
+            infer=infer,
             evaluate=kernel and self._within_rounding(kind, evaluator(kernel, kind, schema, attributes)),
             pure=True,
             traits=traits,

@@ -128,3 +128,25 @@ func.func @arithmetic_on_data_may_overflow(%n: tensor<1xi64>) -> tensor<1xi64> {
   %y = "onnx.Div"(%m, %big) : (tensor<1xi64>, tensor<1xi64>) -> tensor<1xi64>
   onnx.Return %y : tensor<1xi64>
 }
+
+// -----
+
+// CHECK-LABEL: @size_of_a_transpose
+// CHECK-NEXT: "onnx.Dim"(%x) <{axis = 1 : si64}>
+// CHECK-NEXT: onnx.Return
+func.func @size_of_a_transpose(%x: tensor<?x?x5xf32>) -> tensor<1xi64> {
+  %t = "onnx.Transpose"(%x) {perm = [1, 0, 2]} : (tensor<?x?x5xf32>) -> tensor<?x?x5xf32>
+  %d = "onnx.Dim"(%t) {axis = 0 : si64} : (tensor<?x?x5xf32>) -> tensor<1xi64>
+  onnx.Return %d : tensor<1xi64>
+}
+
+// -----
+
+// CHECK-LABEL: @size_that_no_earlier_tensor_has
+// CHECK-NEXT: %t = "onnx.Concat"
+// CHECK-NEXT: "onnx.Dim"(%t)
+func.func @size_that_no_earlier_tensor_has(%x: tensor<?x5xf32>, %y: tensor<?x5xf32>) -> tensor<1xi64> {
+  %t = "onnx.Concat"(%x, %y) {axis = 0 : si64} : (tensor<?x5xf32>, tensor<?x5xf32>) -> tensor<?x5xf32>
+  %d = "onnx.Dim"(%t) {axis = 0 : si64} : (tensor<?x5xf32>) -> tensor<1xi64>
+  onnx.Return %d : tensor<1xi64>
+}
