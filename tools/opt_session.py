@@ -170,7 +170,7 @@ class Session:
     def _only_copies(self) -> bool:
         asked = self.job
         return (
-            not (asked.passes or asked.opset or asked.edits != InterfaceEdits()) and asked.output == Output()
+            not (asked.passes or asked.opset or any(vars(asked.edits).values())) and asked.output == Output()
         )
 
     def _read(self) -> ModuleOp:

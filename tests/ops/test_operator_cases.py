@@ -57,7 +57,7 @@ def check(case):
         if isinstance(value, np.ndarray):
             value.flags.writeable = False
     results = node.run(*inputs)
-    is_random = OPERATORS.is_random(node.kind) or "training_dropout" in case.name
+    is_random = OPERATORS.is_random(node.kind, 0) or "training_dropout" in case.name
     for name, result in zip(proto.output, results, strict=True):
         if name and is_random:
             assert (result.dtype, result.shape) == (

@@ -316,3 +316,42 @@ def test_closed_streams_are_no_fault(source):
         == 0
     )
     assert kinds(onnx.load(source)) == ["Relu", "Reshape", "Exp"]
+
+
+def test_an_output_without_its_flag_gets_the_right_command(source):
+    done = opt_process(source, "out.onnx")
+    assert done.returncode == 2
+    assert f"xonnx-opt {source} -O -o out.onnx".encode() in done.stderr
+
+
+def test_a_copy_says_that_nothing_was_optimised(source, tmp_path):
+    assert b"-O was not given" in opt_process(source, "-o", tmp_path / "out.onnx").stderr
+    assert opt_process(source, "-O", "-o", tmp_path / "out.onnx").stderr == b""
+
+
+def test_the_summary_alone_prints_no_model(source):
+    done = opt_process(source, "-O", "--summary")
+    assert done.stdout == b""
+    assert b"Reshape" in done.stderr
+
+
+def test_targets_are_listed_with_their_suffixes(capsys):
+    assert opt.run(["--list-targets"]) == 0
+    listed = dict(line.split("  ")[:2] for line in capsys.readouterr().out.splitlines())
+    assert {"onnx", "onnxruntime", "python", "mlir"} <= listed.keys()
+    assert listed["python"] == "[.py]"
+
+
+@pytest.mark.parametrize("suffix", [".onnx", ".mlir", ".py", ".dot"])
+def test_the_library_and_the_tool_write_the_same(source, tmp_path, suffix):
+    by_tool, by_library = (tmp_path / f"{name}{suffix}" for name in ("tool", "library"))
+    assert opt.run([source, "-O", "-o", str(by_tool)]) == 0
+    xonnx.save(xonnx.optimize(xonnx.load(source)), by_library)
+    assert by_library.read_bytes() == by_tool.read_bytes()
+
+
+def test_elided_text_never_replaces_its_input(tmp_path):
+    path = tmp_path / "m.mlir"
+    path.write_text(text := "%0 = onnx.Constant dense<[1, 2, 3]> : tensor<3xi8>")
+    assert opt.run([str(path), "--mlir-elide-elementsattrs-if-larger=1", "-o", str(path)]) == 1
+    assert path.read_text() == text

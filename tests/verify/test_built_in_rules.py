@@ -33,7 +33,8 @@ EXPORTED = """func.func @main_graph(%x: tensor<?x5x3xf32>, %w: tensor<1x12x3xf32
   onnx.Return %0, %1, %2, %3, %4 : !onnx.Unknown, !onnx.Unknown, !onnx.Unknown, !onnx.Unknown, tensor<?x?x4xf32>
 }"""
 
-WITHOUT_MEANING = {"replace_marked_call"}  # a marked function's body is a dummy, so there is nothing to run
+# There is nothing to run: a marked function's body is a dummy, and other dialects have no kernels.
+WITHOUT_MEANING = {"replace_marked_call", "fold_other_dialect"}
 
 pytestmark = pytest.mark.xdist_group("rewrites")
 
@@ -73,7 +74,7 @@ def branches(yes, no):
 
 # By folder: a rule, words in its module, a wrong form of them, and a graph that shows the fault.
 FAULTS = {
-    "analysis": (
+    "onnx": (
         "defer_failure_to_run_time",
         "not divisor.all()",
         "divisor.min() < 2",
@@ -123,8 +124,12 @@ FAULTS = {
 }
 
 
+def home_of(rule):
+    return inspect.getmodule(getattr(rule.function, "generator", rule.function))
+
+
 def folder_of(rule):
-    return rule.function.__module__.split(".")[2]
+    return home_of(rule).__name__.split(".")[2]
 
 
 def test_each_folder_of_rules_has_a_planted_fault():
@@ -137,7 +142,7 @@ def test_a_planted_fault_is_caught(folder, monkeypatch):
     example = model(text, domains=', "com.microsoft" : 1')
     rule = next(rule for rule in all_rules() if rule.name == name)
     assert folder_of(rule) == folder and xonnx.check_rule(rule, example) > 0
-    home = inspect.getmodule(rule.function)
+    home = home_of(rule)
     source = inspect.getsource(home)
     assert right in source
     mutant = types.ModuleType(f"{home.__name__}_mutant")

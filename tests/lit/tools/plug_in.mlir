@@ -9,10 +9,10 @@
 // CHECK-DAG: scf.if
 // CHECK-NOT: onnx.Neg
 
-// Another dialect's operations stay, dead or foldable, and keep the types that they were given.
+// Another dialect's operations fold and die as their traits allow, and keep the types that they were given.
 // ALONE-LABEL: @mixed
-// ALONE: arith.addi
-// ALONE: arith.muli
+// ALONE: arith.constant 3 : i32
+// ALONE-NOT: arith.muli
 // ALONE: scf.yield %{{\w+}} : tensor<?xf32>
 // ALONE: func.func private @not_ours
 func.func @mixed(%x: tensor<2xf32>, %flag: i1) -> (tensor<?xf32>, i32) {
