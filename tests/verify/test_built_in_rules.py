@@ -116,8 +116,8 @@ FAULTS = {
     ),
     "networks": (
         "recompose_softmax",
-        '"Softmax", x, axis=axis',
-        '"Softmax", x',
+        "Softmax(x, axis=axes[0])",
+        "Softmax(x)",
         """(float[n,3] x) => (float[n,3] y) <int64[1] axes = {0}> {
             m = ReduceMax(x, axes) d = Sub(x, m) e = Exp(d) s = ReduceSum(e, axes) y = Div(e, s) }""",
     ),
