@@ -17,7 +17,7 @@ from ..dialects.onnx.opsets import unknown_opsets
 from ..driver.greedy import FOLD, MERGE
 from ..formats.io.atomic import replace_file
 from ..formats.io.weights_users import refuse_to_replace_weights
-from ..passes.detection.extension import require_fusion
+from ..passes.detection.outcome import outcomes, require_fusion, suppressions
 from ..passes.edits.interface import InterfaceEdits
 from ..passes.framework.legalization import legalize
 from ..passes.framework.options import CANONICALIZATION, DETECTION, PADDING, Options
@@ -50,6 +50,8 @@ class CheckRequest(NamedTuple):
 class Listener:
     """Hears how a job goes. This one passes warnings on to Python's, and is silent otherwise."""
 
+    on_terminal = False
+
     def stage(self, name: str, module: ModuleOp | None = None) -> AbstractContextManager[None]:
         return nullcontext()
 
@@ -58,6 +60,9 @@ class Listener:
 
     def checked(self, summary: str) -> None:
         pass
+
+    def fused(self, outcome: str) -> None:
+        """What became of one NMS. Only a listener `on_terminal` is told."""
 
 
 @dataclass(frozen=True)
@@ -132,17 +137,25 @@ def _rewrite(job: Job, module: ModuleOp, options: Options) -> None:
     if target.before_passes is not None:
         target.before_passes(module, options)
     keeps_remarks, earlier = report.keep_remarks, len(report.remarks)
-    report.keep_remarks = keeps_remarks or job.require_fusion
+    families = [step.families for step in job.passes if isinstance(step, OnnxPass)]
+    fuses = any(DETECTION in ran for ran in families)
+    tells_of_nms = fuses and job.listener.on_terminal and bool(suppressions(module))
+    report.keep_remarks = keeps_remarks or job.require_fusion or tells_of_nms
+    as_it_came = module.clone() if job.require_fusion else None
     try:
         for step in job.passes:
             with job.listener.stage(step.name, module):
                 _run_pass(step, module, options)
     finally:
         report.keep_remarks = keeps_remarks
-    if job.require_fusion:
-        require_fusion(report.remarks[earlier:])
-    families = [step.families for step in job.passes if isinstance(step, OnnxPass)]
-    if target.after_optimizing is not None and any(DETECTION in ran for ran in families):
+    for line in outcomes(module, report.remarks[earlier:]) if tells_of_nms else ():
+        job.listener.fused(line)
+    if as_it_came is not None:
+        from .fusion import require_threshold_first
+
+        require_fusion(module, report.remarks[earlier:])
+        require_threshold_first(as_it_came, options)
+    if target.after_optimizing is not None and fuses:
         target.after_optimizing(module, options)
     if target.takes_as_it_is(module, options):
         if target.families and not any(target.families <= ran for ran in families):

@@ -127,6 +127,12 @@ class FactTable:
             results = meaning.infer(op, operands) if meaning.infer else self.declared_results(op)
             if meaning.evaluate is not None:
                 results = self._evaluated(op, meaning, operands, results)
+            if (
+                meaning.mask is not None
+                and operands[0].shape
+                and len(operands[meaning.mask].shape or ()) == 1
+            ):
+                results = [self.symbols.counting(op.operands[meaning.mask], fact) for fact in results]
             step = Step(operands, self.settled(op, results), lessons)
         except InvalidModelError as error:
             step = self.failure(op, operands, error)

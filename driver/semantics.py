@@ -37,6 +37,7 @@ class Meaning:
     evaluate: the results for constant operands (None for an `ABSENT` one), or None to decline.
     pure: whether it may be erased when unused, provided that all inside its regions may be.
     traits: further names under which rules are indexed, for properties that many kinds share.
+    mask: the operand, a vector, whose true elements give the one unknown size of the result.
     identity: operations with equal identities and operands give equal results. None: never.
     """
 
@@ -49,6 +50,7 @@ class Meaning:
     is_constant: bool = False
     is_terminator: bool = False
     traits: frozenset[str] = frozenset()
+    mask: int | None = None
 
 
 class Semantics:

@@ -57,6 +57,16 @@ class Symbols:
                     return Fact("tensor", fact.dtype, shape, None, items)
         return fact
 
+    def counting(self, mask: SSAValue, fact: Fact) -> Fact:
+        """Names the unknown size of a filter's result after its mask, so that filters by one mask share it."""
+
+        def shared(size: Dim) -> Dim:
+            if not isinstance(size, Expr) or not size.provisional or size.atom is None:
+                return size
+            return self.at(mask, -1, size.lo, size.hi, True, size.atom.at_most)
+
+        return fact._replace(shape=tuple(map(shared, fact.shape))) if fact.shape else fact
+
     def _as_size(self, size: Expr) -> Dim:
         """A number from data that has become a size is bounded as sizes are, so its sums do not overflow."""
         if (size,) not in self._known:

@@ -67,6 +67,9 @@ class Observer(Listener):
     def checked(self, summary: str) -> None:
         say(f"{self.input_name}: check: {summary}")
 
+    def fused(self, outcome: str) -> None:
+        say(f"{self.input_name}: note: {outcome}")
+
     def _text(self, module: ModuleOp) -> str:
         from ..formats.mlir.text import print_module
 

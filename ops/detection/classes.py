@@ -43,6 +43,7 @@ def _heap_select(scores: list[float], count: int) -> list[int]:
 
 
 def _best_labels(scores: Floats, count: int, heap_ties: bool) -> Integers:
+    scores = np.where(np.isnan(scores), np.float32(-np.inf), scores)
     order = np.argsort(-scores, axis=1, kind="stable")
     if heap_ties and count > 1:
         best = np.take_along_axis(scores, order[:, : count + 1], 1)

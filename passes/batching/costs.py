@@ -13,7 +13,7 @@ from ..framework.graph import Graph
 from .axis_views import RESHAPING
 from .batcher import Batcher
 
-_UNKNOWN_SIZE = 1000  # stands for an input's size that is not fixed, such as the number of boxes
+_UNKNOWN_SIZE = 4000  # stands for an input's size that is not fixed, such as the number of boxes
 _NODES_PER_TRIP = 10  # starting a trip takes as long as this many small nodes
 _PASSES = {"TopK": 30, "detection.nms": 10}  # over the elements of their results
 _FREE = frozenset({"Constant", "NoValue", "Range", *RESHAPING})
@@ -45,9 +45,19 @@ def _work(graph: Graph, op: Operation, trips: dim.Dim | None) -> int:
     if kind in _FREE:
         return 0
     facts = [graph.fact(result) for result in op.results]
-    each = sum(_elements(known, 1) for known in facts if known.shape and known.shape[0] == trips)
+    each = sum(_elements(known, 1) for known in facts if _is_batched(known, trips))
+    node = graph.producer(op.results[0], "detection.nms")
+    if node and graph.attr(node, "score_threshold") is None and graph.operand(node, 3) is None:
+        each += (
+            _elements(graph.fact(node.operands[1]), 1) * _PASSES["TopK"] // _PASSES[kind]
+        )  # ONNX must sort them
     # Cutting a tensor to the trip count nearly always leaves it whole, and the loop copied its rows too.
     return 0 if kind == "Slice" else each * _PASSES.get(kind, 1)
+
+
+def _is_batched(known: Fact, trips: dim.Dim | None) -> bool:
+    """What all images share is computed once, and does not count."""
+    return bool(known.shape) and (known.dims[0] == trips or not isinstance(known.dims[0], int))
 
 
 def _elements(known: Fact, first_axis: int) -> int:

@@ -15,6 +15,12 @@ from .gathers import taken
 from .paddings import compaction, converted, greatest, least, size_of, unsqueezed, vector
 
 
+def is_filtered_size(size: dim.Dim) -> bool:
+    """Unlike the size of an input, that of a filter's result has a bound."""
+    symbols = size.symbols if isinstance(size, dim.Expr) else ()
+    return any(symbol.at_most is not None or symbol.hi < dim.MAX_SIZE for symbol in symbols)
+
+
 def _true_places(batcher: Batcher, mask: Value) -> Batched:
     """The places in the flattened mask. All filters by one mask get the same count."""
     if ("places", mask) not in batcher.shared:

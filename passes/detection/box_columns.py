@@ -124,10 +124,16 @@ class Tracer:
         self.graph, self.images, self.boxes, self.encodings = graph, images, boxes, encodings
         self._known: dict[Value, Array | None] = {}
 
+    def counts_boxes(self, size: Dim) -> bool:
+        """Among unknown sizes, any but the batch may: what is traced is broadcast to the boxes."""
+        return size == self.boxes or not (
+            isinstance(size, int) or isinstance(self.boxes, int) or size == self.images
+        )
+
     def long_axes(self, value: Value) -> list[int]:
         """That of the boxes comes last."""
         dims = self.graph.fact(value).dims
-        axes = [axis for axis, size in enumerate(dims) if size == self.boxes]
+        axes = [axis for axis, size in enumerate(dims) if self.counts_boxes(size)]
         has_batch = self.images != 1 and axes and axes[-1] > 0 and dims[0] == self.images
         return [0] * bool(has_batch) + axes[-1:]
 
@@ -143,7 +149,12 @@ class Tracer:
     def is_table(self, value: Value) -> bool:
         """Whether it is [..., boxes, 4 or more]."""
         dims = list(self.graph.fact(value).shape or ())
-        return len(dims) in (2, 3) and dims[-2] == self.boxes and isinstance(dims[-1], int) and dims[-1] >= 4
+        return (
+            len(dims) in (2, 3)
+            and self.counts_boxes(dims[-2])
+            and isinstance(dims[-1], int)
+            and dims[-1] >= 4
+        )
 
     def trace(self, value: Value, depth: int = 0) -> Array:
         if value not in self._known:
@@ -193,10 +204,8 @@ class Tracer:
             given = [graph.operand(op, index) for index in range(len(op.operands))]
             rank = graph.fact(value).rank
             for operand in filter(None, given):
-                if any(
-                    axis + rank - graph.fact(operand).rank not in long_axes
-                    for axis in self.long_axes(operand)
-                ):
+                own = [axis + rank - graph.fact(operand).rank for axis in self.long_axes(operand)]
+                if own and own != long_axes[-len(own) :]:
                     raise Untraceable
             if op.properties:
                 raise Untraceable  # old versions, with limits or broadcasting as attributes

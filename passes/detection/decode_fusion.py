@@ -11,7 +11,7 @@ import numpy as np
 from ...values.dtypes import F32, I8, I64, U8
 from ..batching.axis_views import is_pointwise, long_axes, view_of
 from ..batching.batcher import Refusal
-from ..batching.paddings import converted, unsqueezed
+from ..batching.paddings import converted, size_of, unsqueezed, vector
 from ..framework.graph import Graph, Op, Value
 from .box_columns import ONE, TRACED, Column, Growth, Read, Terms, Tracer, Untraceable, plus
 
@@ -46,6 +46,8 @@ def fused_postprocess(op: Op, graph: Graph) -> Sequence[Value | None] | None:
         except Untraceable:
             continue
     else:
+        if _is_gathered(boxes, graph):
+            return None  # the decoding runs on the candidates alone already
         raise Refusal("its boxes are not anchors that are shifted, and scaled by an exponential")
     for reader in graph.users(boxes):
         if reader is not op:
@@ -54,9 +56,9 @@ def fused_postprocess(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     if graph.fact(encodings).dims[0] != images:
         raise Refusal("the images share their encodings")
     operands = [
-        _quantized("encodings", encodings, graph, options),
+        _for_each_box(_quantized("encodings", encodings, graph, options), op, graph),
         _scores(scores, graph.attr(op, "classes_last"), graph, options),
-        _quantized("anchors", anchors, graph, options),
+        _for_each_box(_quantized("anchors", anchors, graph, options), op, graph),
     ]
     options |= {name: graph.attr(op, name) for name in ("iou_threshold", "score_threshold", "convention")}
     options["max_detections"] = size = graph.attr(op, "max_output")
@@ -67,6 +69,28 @@ def fused_postprocess(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     for index in (1, 3):
         results[index] = converted(graph, results[index], I64)
     return results
+
+
+def _is_gathered(boxes: Value, graph: Graph) -> bool:
+    """Whether the arithmetic that makes `boxes` starts from rows that were chosen at run time."""
+    pending, seen = [boxes], set()
+    while pending:
+        op = graph.producer(pending.pop(), "Compress", "Gather", "GatherND", *TRACED)
+        if op is None or op in seen:
+            continue
+        if op.kind in ("Compress", "Gather", "GatherND") and graph.fact(op.operands[1]).value is None:
+            return True
+        seen.add(op)
+        pending += op.operands
+    return False
+
+
+def _for_each_box(table: Value, op: Op, graph: Graph) -> Value:
+    """A table whose length is not known to be that of the scores has it, or one row that is broadcast."""
+    axis = 1 if graph.attr(op, "classes_last") else 2
+    if graph.fact(table).dims[-2] == graph.fact(op.operands[1]).dims[axis]:
+        return table
+    return graph.emit("Expand", table, vector(graph, [size_of(graph, op.operands[1], axis), 1]))
 
 
 def _check_selection(op: Op, graph: Graph) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...driver.report import Remark
-from ...values.errors import InputError
-from ..batching import LOOP_IS_FASTER
+from xdsl.dialects.builtin import ModuleOp
+
+from ...driver.rules import RuleSet
 from ..framework.extension import Extension
 from ..framework.options import (
     CANONICALIZATION,
@@ -16,9 +15,12 @@ from ..framework.options import (
     MARKED_FUNCTIONS,
     PADDING,
     SHAPE_INFERENCE,
+    Options,
 )
 from ..framework.passes import OnnxPass
-from .raising import EXPANDED_AGAIN, ON_REQUEST, REPORTED, RULES
+from ..framework.transform import transform
+from . import SELECTING
+from .raising import ON_REQUEST, REPORTED, RULES
 
 
 class DetectionPass(OnnxPass):
@@ -52,18 +54,21 @@ class PadDetectionsPass(DetectionPass):
     outputs: bool = False
 
 
-def require_fusion(remarks: Iterable[Remark]) -> None:
-    """Raises if the remarks of a run tell of a missed fusion."""
-    missed = [
-        r
-        for r in remarks
-        if r.kind == "missed" and r.rule in REPORTED and r.message not in (EXPANDED_AGAIN, LOOP_IS_FASTER)
-    ]
-    if missed:
-        notes = [*map(str, missed[1:]), "note: --require-fusion makes this an error"]
-        raise InputError(str(missed[0]), *notes, place=missed[0].place)
+class ThresholdFirstPass(OnnxPass):
+    """Compute scores, classes and boxes only where the score threshold may be passed, as xonnx.compile does."""
+
+    name, flag = "detection-threshold-first", "threshold-first"
+    families = frozenset({SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION})
+
+    def run(self, module: ModuleOp, options: Options) -> None:
+        """Only its own rules run, as the general ones would move the gathers back."""
+        if any(getattr(op, "kind", None) in SELECTING for op in module.walk()):
+            from .survivors.rules import RULES as OWN_RULES
+
+            rules = RuleSet(rule for rule in OWN_RULES if rule.name not in options.skip)
+            transform(module, self.own_options(options), rules)
 
 
 EXTENSION = Extension()
 EXTENSION.rules += RULES
-EXTENSION.passes += [BatchLoopsPass, FuseDetectionPass, PadDetectionsPass]
+EXTENSION.passes += [BatchLoopsPass, FuseDetectionPass, PadDetectionsPass, ThresholdFirstPass]

@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialects.onnx.opsets import Opsets, stated_opsets
-from ...driver.rules import RuleSet
-from ...passes.detection import SELECTING
+from ...passes.detection.extension import ThresholdFirstPass
 from ...passes.framework.extension import registry_with
 from ...passes.framework.graph import Graph
 from ...passes.framework.options import (
-    CANONICALIZATION,
-    CONSTANT_PROPAGATION,
     INLINING,
     MARKED_FUNCTIONS,
     SHAPE_INFERENCE,
     Options,
 )
 from ...passes.framework.target import Format, Output, Target
-from ...passes.framework.transform import transform
 from ...passes.lowering.upgrade import needed_opsets, upgrade_opset
 from ...runtime.lowering import missing_kernel
 from ...runtime.program import Program
@@ -49,16 +44,6 @@ def _state_opsets(module: ModuleOp, options: Options) -> None:
         upgrade_opset(module, needed_opsets(module)[""], options)
 
 
-def _apply_thresholds_first(module: ModuleOp, options: Options) -> None:
-    """In NumPy a filter is cheap and Sigmoid is dear: detectors' heads run 4 to 15 times as fast this way."""
-    if any(getattr(op, "kind", None) in SELECTING for op in module.walk()):
-        from ...passes.detection.survivors.rules import RULES
-
-        families = frozenset({SHAPE_INFERENCE, CANONICALIZATION, CONSTANT_PROPAGATION})
-        rules = RuleSet(rule for rule in RULES if rule.name not in options.skip)
-        transform(module, replace(options, families=families), rules)
-
-
 def _source(module: ModuleOp, options: Options, output: Output) -> str:
     return Program(module, options.extensions).source
 
@@ -77,7 +62,8 @@ TARGET = Target(
     fold_limit=1 << 24,  # no weights are written, so constants may grow
     node_cost=4000,  # YOLOv5's loop with its filters padded took 8 times as long as in onnxruntime
     before_passes=_state_opsets,
-    after_optimizing=_apply_thresholds_first,
+    # In NumPy a filter is cheap and Sigmoid is dear: with this, detectors' heads ran up to 12 times as fast.
+    after_optimizing=ThresholdFirstPass().run,
     is_ready=_is_ready,
     formats=(Format("python", (".py",), _source),),
     runner=_runner,

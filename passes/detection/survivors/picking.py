@@ -12,7 +12,7 @@ from ....ops.traits import Trait
 from ....values import dim
 from ....values.dim import Dim
 from ...batching.axis_views import RESHAPING
-from ...batching.paddings import squeezed, unsqueezed
+from ...batching.paddings import Size, least, size_of, squeezed, unsqueezed
 from ...framework.elementwise import broadcasts, is_unary
 from ...framework.graph import Graph, Op, Value
 
@@ -21,6 +21,7 @@ Places = Mapping[int, Value | int]
 
 _ALONG_AXES = ("ArgMax", "ArgMin", "ReduceMax", "ReduceMin", "Softmax")
 _MOST_STEPS = 200
+_NEAR = 6  # operations
 SMALL = 4096
 """Up to this many elements, computing a tensor whole costs less than the nodes that would spare it."""
 
@@ -28,6 +29,24 @@ SMALL = 4096
 def is_large(value: Value, graph: Graph) -> bool:
     known = graph.fact(value)
     return known.shape is not None and known.value is None and dim.bounds(known.size)[1] > SMALL
+
+
+def is_costly(value: Value, graph: Graph, depth: int = _NEAR) -> bool:
+    """Whether `value` is large, or is cut or reduced from something large that is computed row by row."""
+    if is_large(value, graph):
+        return True
+    op = graph.producer(value)
+    if op is None or not depth or not (is_view(op, graph) or computes_by_row(op, graph)):
+        return False
+    return any(graph.producer(x) is not None and is_costly(x, graph, depth - 1) for x in op.operands[:2])
+
+
+def size_from_inputs(size: Dim, graph: Graph) -> Size | None:
+    """Reads a size where that keeps no computed tensor alive."""
+    if isinstance(size, int):
+        return size
+    found = next((source for source in graph.tensors_sized(size) if graph.producer(source[0]) is None), None)
+    return found and size_of(graph, *found)
 
 
 def is_view(op: Op, graph: Graph) -> bool:
@@ -78,7 +97,7 @@ class Picker:
         graph = self.graph
         is_ranked = all(is_absent(x) or graph.fact(x).shape is not None for x in op.operands)
         is_near = op.parent is graph.current.parent and len(self._found) < _MOST_STEPS
-        return is_ranked and is_near and is_large(value, graph) and self.may_enter(value)
+        return is_ranked and is_near and is_costly(value, graph) and self.may_enter(value)
 
     def _gathered(self, value: Value, places: Places) -> Value:
         graph, left = self.graph, list(range(self.graph.fact(value).rank))
@@ -132,14 +151,23 @@ class Picker:
         graph, dims, operands = self.graph, self.graph.fact(op.results[0]).dims, []
         for value in op.operands:
             sizes = (1,) * (len(dims) - graph.fact(value).rank) + graph.fact(value).dims
-            if any(sizes[axis] not in (1, dims[axis]) for axis in places):
-                return None  # it may or may not be broadcast
             if graph.fact(value).rank:
-                aligned = unsqueezed(graph, value, range(len(dims) - graph.fact(value).rank))
-                value = self.pick(aligned, {a: x if sizes[a] == dims[a] else 0 for a, x in places.items()})
+                own = {a: x if sizes[a] == dims[a] else self._clamped(x, sizes[a]) for a, x in places.items()}
+                if None in own.values():
+                    return None
+                value = self.pick(unsqueezed(graph, value, range(len(dims) - graph.fact(value).rank)), own)  # type: ignore
             operands.append(value)
         self.spared += 1
         return graph.rebuild(op, *operands)[0]
+
+    def _clamped(self, index: Value | int, size: Dim) -> Value | int | None:
+        """The index into an axis that is broadcast, or may be."""
+        if size == 1:
+            return 0
+        graph, length = self.graph, size_from_inputs(size, self.graph)
+        if length is None or isinstance(index, int) or _lowest(index, graph) < 0:
+            return None
+        return least(graph, index, length - 1 if isinstance(length, int) else graph.emit("Sub", length, 1))
 
     def _through_reduction(self, op: Op, places: Places) -> Value | None:
         graph, rank = self.graph, self.graph.fact(op.operands[0]).rank

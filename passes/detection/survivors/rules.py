@@ -11,14 +11,13 @@ from ....driver.rules import RuleSet
 from ....values import dim
 from ....values.dtypes import F32, I64
 from ...batching.filters import mask_of_places
-from ...batching.paddings import OLDEST_OPSET, converted, moved, squeezed
-from ...framework.elementwise import is_unary
+from ...batching.paddings import OLDEST_OPSET, Size, converted, moved, size_of, squeezed, vector
 from ...framework.graph import Graph, Op, Value
 from .. import SELECTING, THRESHOLD_FIRST
 from . import picking
 from .bounds import may_pass
 from .each_class import roll_up
-from .picking import Picker, as_unary, columns_of, computes_by_row, is_large, is_view
+from .picking import Picker, columns_of, computes_by_row, is_costly, is_large, is_view
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -51,24 +50,6 @@ def gather_true_places(op: Op, graph: Graph) -> Value | None:
     return graph.emit("Gather", data, squeezed(graph, graph.emit("NonZero", mask), [0]), axis=axis or 0)
 
 
-@rewrite("Split", "Slice", family=THRESHOLD_FIRST, late=True)
-def cut_before_computing(op: Op, graph: Graph) -> Sequence[Value | None] | None:
-    """f(x)[a:b] -> f(x[a:b]) for an elementwise f, where most of f(x) is not read"""
-    source, used = op.operands[0], [result for result in op.results if graph.is_used(result)]
-    whole, part = graph.fact(source).size, sum(graph.fact(result).size for result in used)
-    if not is_large(source, graph) or not dim.at_most(2 * part, whole):
-        return None
-    while (maker := graph.sole_producer(source)) is not None and is_view(maker, graph):
-        source = maker.operands[0]
-    if maker is None or not is_unary(maker, graph):
-        return None
-    parts = {result: as_unary(result, graph) for result in used}
-    return [
-        graph.rebuild(maker, found[1], *maker.operands[1:])[0] if (found := parts.get(result)) else None
-        for result in op.results
-    ]
-
-
 @rewrite("Concat", family=THRESHOLD_FIRST, after=["TopK"])
 def rank_classes_at_once(op: Op, graph: Graph) -> Value | None:
     """concat(top_k(scores[:, c][scores[:, c] > t]) for each class c) -> one threshold and one sort"""
@@ -83,7 +64,7 @@ def threshold_logits(op: Op, graph: Graph) -> Value | None:
     if test is None or threshold is None or op.results[0] in graph.memos.setdefault(__name__, set()):
         return None
     score, emit = test.operands[0], graph.emit
-    if not is_large(score, graph) or graph.fact(score).dims != graph.fact(op.operands[0]).dims:
+    if not is_costly(score, graph) or graph.fact(score).dims != graph.fact(op.operands[0]).dims:
         return None
     if not graph.single_use(op.operands[0]) or (mask := may_pass(score, threshold, graph)) is None:
         return None
@@ -195,21 +176,9 @@ def _score_threshold(op: Op, graph: Graph) -> float | None:
     return graph.attr(op, "score_threshold") if given is None else graph.scalar(given)
 
 
-def _scattered(like: Value, candidates: Value, values: Value, graph: Graph) -> Value | None:
-    """Zeros in the shape of `like`, with `values` at the candidates. None if that shape needs `like` itself."""
-    sizes = []
-    for size in graph.fact(like).dims:
-        sources = () if isinstance(size, int) else graph.tensors_sized(size)
-        source = next((x for x in sources if graph.producer(x[0]) is None), None)
-        if source is None and not isinstance(size, int):
-            return None
-        sizes.append(
-            [size] if source is None else graph.emit("Gather", graph.emit("Shape", source[0]), [source[1]])
-        )
-    zeros = graph.emit(
-        "ConstantOfShape",
-        graph.emit("Concat", *(graph.constant(s) if isinstance(s, list) else s for s in sizes), axis=0),
-    )
+def _scattered(sizes: Sequence[Size], candidates: Value, values: Value, graph: Graph) -> Value:
+    """Zeros, with `values` at the candidates."""
+    zeros = graph.emit("ConstantOfShape", vector(graph, sizes))
     return graph.emit("ScatterND", zeros, graph.emit("Transpose", candidates, perm=[1, 0]), values)
 
 
@@ -225,8 +194,9 @@ def score_only_candidates(op: Op, graph: Graph) -> Sequence[Value] | None:
         return None
     candidates, places = _candidates(mask, graph)
     graph.memos.setdefault(__name__, set()).add(candidates)
-    sparse = _scattered(scores, candidates, _scores_at(scores, places, graph), graph)
-    return sparse and graph.rebuild(op, op.operands[0], sparse, *op.operands[2:])
+    sizes = [size_of(graph, mask, axis) for axis in places] + list(graph.fact(scores).dims[len(places) :])
+    sparse = _scattered(sizes, candidates, _scores_at(scores, places, graph), graph)  # type: ignore
+    return graph.rebuild(op, op.operands[0], sparse, *op.operands[2:])
 
 
 @rewrite("NonMaxSuppression", "detection.nms", family=THRESHOLD_FIRST, late=True)
@@ -244,5 +214,7 @@ def decode_only_candidates(op: Op, graph: Graph) -> Sequence[Value] | None:
         graph.emit("Greater", squeezed(graph, scores, [classes_at]), below), graph
     )
     values = picker.pick(boxes, places)
-    sparse = _scattered(boxes, candidates, values, graph) if picker.spared else None
-    return sparse and graph.rebuild(op, sparse, *op.operands[1:])
+    if not picker.spared:
+        return None
+    sizes = [size_of(graph, scores, 0), size_of(graph, scores, 3 - classes_at), 4]
+    return graph.rebuild(op, _scattered(sizes, candidates, values, graph), *op.operands[1:])

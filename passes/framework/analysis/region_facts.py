@@ -94,7 +94,25 @@ def solve_loop(op: OnnxOp, operands: Facts, regions: Regions) -> Facts:
     )
     trips = count_trips(limit, condition, yielded[0])
     carried = _after(initial, yielded[1 : count + 1], trips, regions)
+    entering = [regions.scratch.get(argument, UNKNOWN) for argument in body.args[2:]]
+    carried = [_grown(*facts, trips) for facts in zip(carried, initial, entering, yielded[1:])]
     return [*carried, *(_stacked(row, trips, 0) for row in yielded[count + 1 :])]
+
+
+def _grown(final: Fact, initial: Fact, entering: Fact, leaving: Fact, trips: Dim) -> Fact:
+    """An axis that each trip lengthens by a fixed number has a size that follows from the trip count."""
+    shapes = [
+        known.shape if known.kind == "tensor" else None for known in (final, initial, entering, leaving)
+    ]
+    if not all(shapes) or len({len(shape or ()) for shape in shapes}) > 1:
+        return final
+    sizes = [
+        first + trips * step
+        if isinstance(step := after - before, int) and step > 0 and isinstance(size, Expr)
+        else size
+        for size, first, before, after in zip(final.dims, initial.dims, entering.dims, leaving.dims)
+    ]
+    return final._replace(shape=tuple(sizes))
 
 
 def _below(most: Dim | None) -> Dim | None:

@@ -161,6 +161,7 @@ class OnnxSemantics(Semantics):
             evaluate=kernel and self._within_rounding(kind, evaluator(kernel, kind, schema, attributes)),
             pure=True,
             traits=traits,
+            mask={"NonZero": 0, "Compress": 1}.get(kind),
             identity=self._identities.setdefault(identity, object()) if has_twins else None,
         )
 

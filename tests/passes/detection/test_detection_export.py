@@ -151,3 +151,36 @@ def test_decode_boxes():
 def test_soft_nms_is_refused():
     with pytest.raises(UnsupportedError, match="no soft-NMS"):
         session("nms", scene(1, 5, 1), {"max_output": 3, "soft_nms_sigma": 0.5}, 17, True)
+
+
+@pytest.mark.parametrize("convention", ["onnx", "tflite"])
+def test_class_blind_without_classes(convention):
+    cases = [scene(2, 5, 0), scene(2, 5, 3)]
+    compare("nms", cases, {"max_output": 4, "class_blind": 1, "convention": convention})
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"class_blind": 1}, {"max_per_class": 20, "order": "class"}], ids=str
+)
+def test_without_a_threshold_nan_comes_last(options):
+    cases = [scene(*shape) for shape in SHAPES]
+    for _, scores in cases:
+        scores[..., ::3], scores[..., 1::5], scores[..., 2::7] = np.nan, -np.inf, np.finfo(np.float32).min
+    compare("nms", cases, {"max_output": 90, "iou_threshold": 0.5, **options})
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(2, 3), (3, 3), (7, 2), (7, 3), (9, 4), (8, 6)])
+def test_classes_that_tie_or_are_nan(columns, rows):
+    cases = [encoded(batch, 200, columns) for batch in (2, 1)]
+    cases = [
+        (codes, np.where(scores < 0.1, np.nan, np.round(scores**2 * 3)), anchors)
+        for codes, scores, anchors in cases
+    ]
+    options = {"max_detections": 200, "iou_threshold": 1.0, "max_classes_per_detection": rows}
+    compare("postprocess", cases, {**options, "convention": "tflite", "num_classes": columns})
+
+
+def test_ties_among_an_unknown_number_of_classes_are_refused():
+    options = {"max_detections": 8, "max_classes_per_detection": 3, "convention": "tflite"}
+    with pytest.raises(UnsupportedError, match="fixed number of classes"):
+        session("postprocess", encoded(1, 5, 4), options, 17, False)

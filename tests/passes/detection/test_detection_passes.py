@@ -4,30 +4,32 @@ import random
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
-from detection_models import DEPENDENT_LOOPS, LOOPS, STEPS, one_image, whole_batch, with_steps, without_exp
+from detection_models import (
+    DEPENDENT_LOOPS,
+    FILTER_FIRST,
+    LOOPS,
+    STEPS,
+    by_scan_output,
+    one_image,
+    whole_batch,
+    with_steps,
+    without_exp,
+)
+from detection_results import assert_same, operators, runner
 from models_in_text import for_onnx, kinds, model, opt_process
 
 import xonnx
 from xonnx.api.files import module_from
 from xonnx.driver.report import Report
 from xonnx.formats.onnx.writer import write_model
-from xonnx.passes.detection.extension import PadDetectionsPass
+from xonnx.passes.detection.extension import BatchLoopsPass, PadDetectionsPass
 from xonnx.passes.framework.options import Options
 from xonnx.passes.static_shapes.extension import VerifyStaticShapesPass
 from xonnx.values.errors import InputError, InvalidModelError
 
 # After no trips these fail in onnxruntime, or have sizes that it makes up.
 NEEDS_AN_IMAGE = ("stacked list", "joined list", "scan", "longest, in a second loop")
-
-
-def runner(proto):
-    settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads, settings.log_severity_level = 1, 4
-    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = onnxruntime.InferenceSession(proto.SerializeToString(), settings)
-    return lambda *arrays: session.run(None, {i.name: a for i, a in zip(session.get_inputs(), arrays)})
 
 
 def scene(batch, count=20):
@@ -40,22 +42,25 @@ def scene(batch, count=20):
     return boxes, scores
 
 
-def assert_same(got, wanted):
-    for ours, theirs in zip(got, wanted, strict=True):
-        if isinstance(theirs, list):
-            assert_same(ours, theirs)
-        else:
-            np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6, strict=True)
+def batched(original):
+    """Even where -O would keep the loop, as it is faster."""
+    BatchLoopsPass().run(module := module_from(original), Options())
+    return xonnx.optimize(write_model(for_onnx(module)))
 
 
-def operators(module):
-    return [op.kind for op in module.walk() if getattr(op, "kind", "Constant") not in ("Constant", "Return")]
+def test_a_loop_that_filters_many_boxes_stays_where_that_is_faster():
+    original, report = LOOPS["filter first"], Report()
+    assert "Loop" in kinds(xonnx.optimize(original, report=report))
+    assert any("the loop is faster" in remark.message for remark in report.remarks)
+    assert "for " in xonnx.compile(original).source
+    assert "Loop" not in operators(xonnx.optimize(module_from(original)))
+    assert "Loop" not in kinds(xonnx.optimize(by_scan_output(select=FILTER_FIRST, boxes=20)))
 
 
 @pytest.mark.parametrize("name", LOOPS)
 def test_loop_is_batched(name):
     original = LOOPS[name]
-    small = xonnx.optimize(original, require_fusion=True)
+    small = batched(original) if name == "filter first" else xonnx.optimize(original)
     onnx.checker.check_model(small, full_check=True)
     assert not {"Loop", "Scan", "If"} & set(kinds(small))
     assert kinds(xonnx.optimize(small)) == kinds(small)
@@ -98,6 +103,7 @@ def test_decoding_in_the_manner_of_torchvision_is_fused():
 
 def test_decoding_with_unknown_sizes_may_broadcast_one_anchor():
     original = one_image(count="?")
+    assert "detection.postprocess" in operators(xonnx.optimize(module_from(original)))
     codes, anchors, scores = encoded(60)
     for arrays in (encoded(0), encoded(1), encoded(60), (codes, anchors[:1], scores)):
         assert_same(xonnx.compile(original)(*arrays), runner(original)(*arrays))
@@ -148,7 +154,7 @@ def test_only_a_detection_pass_reports_unasked(tmp_path):
 def check_steps(steps):
     """Whether the loop was batched. Batched or not, the results must be the same."""
     original = with_steps(steps)
-    small = xonnx.optimize(original)
+    small = batched(original)
     reference, programs = runner(original), (runner(small), xonnx.compile(original))
     for arrays in (scene(5), scene(1), scene(0), scene(3, 2)):
         for program in programs:
