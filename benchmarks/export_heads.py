@@ -79,10 +79,11 @@ def each_image(raw):
     found = torch.zeros(raw.size(0), 100, 6)
     for image in range(raw.size(0)):
         rows = raw[image]
-        rows = rows[rows[:, 4] > 0.25].float()  # the exporter loses the type
+        rows = rows[rows[:, 4] > 0.25]
         best, labels = (rows[:, 5:] * rows[:, 4:5]).max(1, keepdim=True)
-        rows = torch.cat([rows[:, :4], best, labels.float()], 1).float()
-        rows = rows[nms(rows[:, :4] + rows[:, 5:6] * 4096, rows[:, 4], 0.45)[:100]]
+        rows = torch.cat([rows[:, :4], best, labels.float()], 1)
+        keep = torch.ops.torchvision.nms(rows[:, :4] + rows[:, 5:6] * 4096, rows[:, 4], 0.45)
+        rows = rows.index_select(0, keep.long()[:100])
         found[image] = torch.cat([rows, torch.zeros(100 - rows.size(0), 6)])
     return found
 

@@ -62,6 +62,7 @@ def kernels_on(engine: Engine) -> Kernels:
         classes_last: int = 0,
         order: str = "score",
         convention: str = "onnx",
+        nan_anywhere: int = 0,
     ) -> tuple[Any, ...]:
         boxes, scores = as_floats("boxes", boxes), as_floats("scores", scores)
         if scores.ndim != 3 or boxes.shape != (len(scores), scores.shape[1 if classes_last else 2], 4):
@@ -115,6 +116,7 @@ def kernels_on(engine: Engine) -> Kernels:
         detections_per_class: int = 100,
         max_classes_per_detection: int = 1,
         convention: str = "onnx",
+        nan_anywhere: int = 0,
         scales: Sequence[float] = UNSCALED,
         precision: str = "float32",
         anchor_format: str = "center",

@@ -26,6 +26,7 @@ _THRESHOLDS = {
     "iou_threshold": AttributeSpec("float", default=0.0),
     "score_threshold": AttributeSpec("float"),
     "convention": AttributeSpec("string", default="onnx"),
+    "nan_anywhere": AttributeSpec("int", default=0),  # it only frees an expansion; kernels rank NaN last
 }
 _DECODING = {
     "scales": AttributeSpec("floats", default=UNSCALED),
@@ -158,7 +159,7 @@ def nms_shape(
     dynamic_soft_nms_sigma: Fact | None = None,
     **options: Any,
 ) -> tuple[Fact, ...]:
-    _check_flags(options, "class_blind", "center_point_box", "classes_last")
+    _check_flags(options, "class_blind", "center_point_box", "classes_last", "nan_anywhere")
     _check_element("boxes", boxes)
     _check_element("scores", scores)
     with verifying():
@@ -187,7 +188,7 @@ def decode_boxes_shape(encodings: Fact, anchors: Fact, **options: Any) -> Fact:
 
 @shape_rule("detection.postprocess")
 def postprocess_shape(encodings: Fact, scores: Fact, anchors: Fact, **options: Any) -> tuple[Fact, ...]:
-    _check_flags(options, "use_regular_nms")
+    _check_flags(options, "use_regular_nms", "nan_anywhere")
     for name, fact in zip(_QUANTIZED, (encodings, scores, anchors)):
         _check_element(name, fact, options.get(f"{name}_scale"))
     images, count = encodings_and_anchors(encodings, anchors)

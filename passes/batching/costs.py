@@ -46,11 +46,6 @@ def _work(graph: Graph, op: Operation, trips: dim.Dim | None) -> int:
         return 0
     facts = [graph.fact(result) for result in op.results]
     each = sum(_elements(known, 1) for known in facts if _is_batched(known, trips))
-    node = graph.producer(op.results[0], "detection.nms")
-    if node and graph.attr(node, "score_threshold") is None and graph.operand(node, 3) is None:
-        each += (
-            _elements(graph.fact(node.operands[1]), 1) * _PASSES["TopK"] // _PASSES[kind]
-        )  # ONNX must sort them
     # Cutting a tensor to the trip count nearly always leaves it whole, and the loop copied its rows too.
     return 0 if kind == "Slice" else each * _PASSES.get(kind, 1)
 

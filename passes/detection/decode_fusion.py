@@ -61,6 +61,7 @@ def fused_postprocess(op: Op, graph: Graph) -> Sequence[Value | None] | None:
         _for_each_box(_quantized("anchors", anchors, graph, options), op, graph),
     ]
     options |= {name: graph.attr(op, name) for name in ("iou_threshold", "score_threshold", "convention")}
+    options["nan_anywhere"] = graph.attr(op, "nan_anywhere") or None
     options["max_detections"] = size = graph.attr(op, "max_output")
     if not graph.attr(op, "class_blind"):
         per_class = graph.attr(op, "max_per_class")

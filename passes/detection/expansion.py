@@ -65,6 +65,7 @@ def expand_postprocess(op: Op, graph: Graph) -> Sequence[Value]:
     size, rows = graph.attr(op, "max_detections"), graph.attr(op, "max_classes_per_detection")
     regular = graph.attr(op, "use_regular_nms")
     options = {name: graph.attr(op, name) for name in ("iou_threshold", "score_threshold", "convention")}
+    options["nan_anywhere"] = graph.attr(op, "nan_anywhere") or None
     options |= {"max_per_class": graph.attr(op, "detections_per_class")} if regular else {"class_blind": 1}
     found = graph.emit_all(
         "detection.nms", [boxes, scores], {"max_output": size, "classes_last": 1, **options}, 5

@@ -35,7 +35,7 @@ def expanded_nms(op: Op, graph: Graph) -> Sequence[Value]:
             scores = padded(graph, scores, 3, 1, 1, np.float32(np.nan))
             limit = np.int64(0) if classes == 0 else emit("Mul", least(graph, classes, 1), limit)  # type: ignore
         classes, (labels, scores) = 1, _best_classes(graph, scores)
-    keeps_nan = keeps_every_score(op, graph)
+    keeps_nan = _ranks_nan_last(op, graph)
     rows = _suppress(op, graph, boxes, _ranks(graph, scores) if keeps_nan else scores, limit)
 
     def column(index: int) -> Value:
@@ -93,10 +93,14 @@ def _refusal(graph: Graph, why: str) -> UnsupportedError:
     )
 
 
-def keeps_every_score(op: Op, graph: Graph) -> bool:
-    """Whether a `detection.nms` has no score threshold, so that it keeps even NaN, which it ranks last."""
+def _ranks_nan_last(op: Op, graph: Graph) -> bool:
+    """Whether a `detection.nms` keeps NaN, as it has no score threshold, and promises it the last place."""
     is_open = graph.operand(op, 3) is None and graph.attr(op, "score_threshold") is None
-    return is_open and not CONVENTIONS[graph.attr(op, "convention")].always_filters
+    return (
+        is_open
+        and not graph.attr(op, "nan_anywhere")
+        and not CONVENTIONS[graph.attr(op, "convention")].always_filters
+    )
 
 
 def _with_nan_last(graph: Graph, scores: Value) -> Value:

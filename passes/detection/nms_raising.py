@@ -22,6 +22,7 @@ def nms_options(op: Op, graph: Graph) -> tuple[list[Value | None], dict[str, Any
         given = graph.operand(op, index)
         options[name] = graph.scalar(given)
         operands.append(given if options[name] is None else None)
+    options["nan_anywhere"] = 1 if graph.operand(op, 4) is None else None
     return operands, options
 
 
