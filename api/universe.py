@@ -30,6 +30,7 @@ PASS_NAMES = (
     "detection-batch-loops",
     "detection-fuse",
     "detection-pad",
+    "detection-threshold-first",
     "onnx-verify-static-shapes",
 )
 

@@ -16,8 +16,13 @@ USE_LISTS = {
     "replace_all_uses_with",
     "replace_uses_with_if",
 }
-# These edit a module while no driver runs, so they have no graph to ask.
-WITHOUT_A_DRIVER = {"edits/interface.py", "framework/transform.py", "lowering/text_forms.py"}
+# These read or edit a module while no driver runs, so they have no graph to ask.
+WITHOUT_A_DRIVER = {
+    "detection/outcome.py",
+    "edits/interface.py",
+    "framework/transform.py",
+    "lowering/text_forms.py",
+}
 PART_OF_THE_GRAPH = {"framework/audit/journal.py"}
 
 
