@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint test-wheel test-big-endian test-lowest docs bytecode clean
+.PHONY: demo test lint test-wheel test-big-endian test-lowest test-tensorflow docs bytecode clean
 
 demo: .venv/.runtime bytecode
 	$(BIN)/python examples/demo.py
@@ -27,6 +27,11 @@ test-big-endian: .venv/.dev bytecode
 test-lowest: bytecode
 	$(BIN)/python tests/lowest_versions.py $(if $(QUICK),--quick)
 
+# TensorFlow is large, so it has an environment of its own, and CI leaves it out.
+test-tensorflow: .venv/tensorflow/.installed
+	.venv/tensorflow/bin/python examples/xla_from_tensorflow.py
+	.venv/tensorflow/bin/pytest --quiet tests/targets/stablehlo/test_tensorflow.py
+
 docs: .venv/.runtime
 	$(BIN)/python docs/generate.py
 	$(BIN)/python -m xonnx.passes.framework.patterns.generate_stub
@@ -48,3 +53,9 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	touch .venv/.runtime $@
+
+.venv/tensorflow/.installed: pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv .venv/tensorflow
+	.venv/tensorflow/bin/python -m pip install --quiet --disable-pip-version-check --editable . \
+		'tensorflow==2.22.*' 'tf2onnx==1.17.*' onnxruntime pytest
+	touch $@

@@ -17,7 +17,7 @@ SIDE = 2048  # of each square float matrix
 PASS_THROUGH = """
 import sys
 from xonnx.tools.opt import run
-sys.exit(run([sys.argv[1], "-O", "-q", "-o", sys.argv[2]]))
+sys.exit(run([sys.argv[1], "-O", "-q", "-o", *sys.argv[2:]]))
 """
 
 
@@ -50,17 +50,19 @@ def measure(command):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path, help="needs room for twice the model")
+    parser.add_argument("folder", type=Path, help="needs room for three times the model")
     parser.add_argument("--gigabytes", type=float, default=3)
     parser.add_argument("--repeat", type=int, default=2)
+    parser.add_argument("--target", choices=("onnx", "stablehlo"), default="onnx")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=args.folder) as name:
         folder = Path(name)
         build(folder, args.gigabytes)
+        writing = [folder / ("out.onnx" if args.target == "onnx" else "out.mlir"), "--target", args.target]
         for _ in range(args.repeat):
             for label, command in (
                 ("cp", ["cp", folder / "in.data", folder / "out.data"]),
-                ("xonnx", [sys.executable, "-c", PASS_THROUGH, folder / "in.onnx", folder / "out.onnx"]),
+                ("xonnx", [sys.executable, "-c", PASS_THROUGH, folder / "in.onnx", *writing]),
             ):
                 seconds, megabytes = measure(command)
                 print(f"{label:6} {seconds:6.2f} s {megabytes:6.0f} MB", flush=True)

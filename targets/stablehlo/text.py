@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ...formats.io.mapped import release
 from ...values.dim import Dim
 from ...values.dtypes import BOOL, DType
 from ...values.tensor import Tensor
@@ -132,6 +133,7 @@ def _dense(value: Tensor) -> Iterator[bytes]:
         yield b'"0x'
         for start in range(0, len(raw), _CHUNK_BYTES):
             yield hexlify(raw[start : start + _CHUNK_BYTES])
+        release(memoryview(raw))
         yield b'"'
     yield f"> : {tensor_type(value.dtype, value.shape)}".encode()
 

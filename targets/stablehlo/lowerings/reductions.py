@@ -74,7 +74,7 @@ def top_k(node: Node, x: Value, k: Value) -> Sequence[Value]:
 
 
 def _running(x: Value, axis: int, combine: Callable[[Value, Value], Value]) -> Value:
-    """Doubles the reach at each step, which serves an axis of any length."""
+    """Doubles the reach at each step, which serves an axis of unknown length."""
     size = x.shape[axis]
 
     def step(reach: Value, totals: Value) -> Sequence[Value]:
@@ -93,7 +93,22 @@ def cumulative(node: Node, x: Value, axis_input: Value) -> Value:
     if node.attr("exclusive"):
         shifted = pad(rows, [(1, 0), *[(0, 0)] * (x.rank - 1 - axis)], arrays.identity_of(name, x.dtype))
         rows = cut(shifted, axis, 0, x.shape[axis])
-    return reverse(_running(rows, axis, lambda a, b: a.map(name, b)), backwards).to(x.dtype)
+    is_static = isinstance(x.shape[axis], int) and x.shape[axis] != 0
+    totals = _windowed(rows, axis, name) if is_static else _running(rows, axis, lambda a, b: a.map(name, b))
+    return reverse(totals, backwards).to(x.dtype)
+
+
+def _windowed(x: Value, axis: int, name: str) -> Value:
+    """A window as long as the axis, which XLA knows as a running total."""
+    window = [size if other == axis and isinstance(size, int) else 1 for other, size in enumerate(x.shape)]
+    return x.builder.emit_all(
+        "reduce_window",
+        [x, x.builder.constant(arrays.identity_of(name, x.dtype), x.dtype)],
+        [x.type],
+        [arrays.combiner([x], lambda a, b: [a.map(name, b)])],
+        window_dimensions=window,
+        padding=f"dense<{[[size - 1, 0] for size in window]}> : tensor<{x.rank}x2xi64>",
+    )[0]
 
 
 @lowering("LogCumSumExp")

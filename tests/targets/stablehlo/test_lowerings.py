@@ -70,6 +70,7 @@ CASES = {
     "top_k": (IMAGE, "<int64[1] k = {2}> { r = Round(x) v, y = TopK<axis = 2, largest = 0>(r, k) }"),
     "top_k_of_a_size": (ROWS, "{ k = Shape<start = 1>(x) y, i = TopK(x, k) }"),
     "running_sum": (ROWS, "<int64 a = {1}> { y = CumSum<exclusive = 1, reverse = 1>(x, a) }"),
+    "running_sum_of_a_fixed_axis": (IMAGE, "<int64 a = {1}> { y = CumSum<exclusive = 1>(x, a) }"),
     "matmul": ("float[n,2,h,w] x, float[m,1,w,3] b", "{ y = MatMul(x, b) }"),
     "conv": (
         f"{IMAGE}, float[6,2,3,2] k",
