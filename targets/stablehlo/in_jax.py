@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.core import ShapedArray
 from jax.extend.core import Primitive
 from jax.extend.mlir import ir
 from jax.interpreters import mlir
@@ -35,7 +36,7 @@ def as_function(text: str) -> Callable[..., tuple[Any, ...]]:
         with mlir.make_ir_context():
             _module, main = module_for(arguments)
             return [
-                jax.core.ShapedArray(tuple(type_.shape), jax.dtypes.canonicalize_dtype(port.dtype.numpy))
+                ShapedArray(tuple(type_.shape), jax.dtypes.canonicalize_dtype(port.dtype.numpy))
                 for type_, port in zip(main.type.results, signature.outputs)
             ]
 

@@ -30,7 +30,7 @@ from .tracer import Tracer, with_advice
 if TYPE_CHECKING:
     from ..runners import Runner
 
-_STRUCTURAL = frozenset({"Constant", "NoValue", "Return", "Yield", "EntryPoint"})
+_STRUCTURAL = frozenset({"NoValue", "Return", "Yield", "EntryPoint"})
 _SIZED_BY_DATA = frozenset({"Compress", "NonMaxSuppression", "NonZero", "Unique"})
 
 

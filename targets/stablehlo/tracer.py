@@ -164,7 +164,7 @@ class Tracer:
             if isinstance(inferred, Expr) and not builder.knows(inferred):
                 if not builder.knows(own):
                     raise Refusal(DEPENDS_ON_DATA)
-                if inferred.atom is None or inferred.atom.args:
+                if inferred.atom is None or inferred.atom.args or not inferred.atom.is_size:
                     continue
                 builder.define(inferred.atom.twin_of or inferred.atom, own)
                 if isinstance(own, int) or isinstance(value, BlockArgument):

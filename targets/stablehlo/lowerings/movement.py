@@ -17,6 +17,12 @@ from ..builder import Refusal, Value, where
 from ..table import Node, lowering
 
 
+@lowering("Constant")
+def constant(node: Node) -> Value:
+    """The tracer writes each constant whose elements it has."""
+    raise Refusal("its elements are not at hand as a dense tensor")
+
+
 @lowering("Shape")
 def shape_of(node: Node, x: Value) -> Value:
     return node.builder.sizes(x.shape[node.attr("start") : node.attr("end")])
