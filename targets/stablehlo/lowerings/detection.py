@@ -38,8 +38,8 @@ from ..loops import scan, while_loop
 from ..table import Node, lowering
 
 NMS_ATTRIBUTES = frozenset(
-    """center_point_box class_blind classes_last convention iou_threshold max_output max_per_class order
-    score_threshold soft_nms_sigma""".split()
+    """center_point_box class_blind classes_last convention iou_threshold max_output max_per_class
+    nan_anywhere order score_threshold soft_nms_sigma""".split()
 )
 
 _GONE = I32.limits[0]  # the ordinal of a box that is no candidate
