@@ -19,7 +19,8 @@ from ..values.dtypes import BOOL, F32, F64, I32, I64
 __all__ = ["NAMES", "Node", "expression", "scaled_rows"]
 
 NAMES: dict[str, Any] = {
-    name: getattr(np, name) for name in ("concatenate", "fmod", "maximum", "minimum", "float32")
+    name: getattr(np, name)
+    for name in "array concatenate exp float32 fmod int64 maximum minimum sqrt where".split()
 }
 """What the expressions refer to."""
 
@@ -137,6 +138,12 @@ def _squeeze(node: Node) -> str | None:
 
 def _reshape(node: Node) -> str | None:
     sizes = node.ints(1, "shape")
+    if sizes and sizes[0] == 0 and min(sizes[1:], default=0) > 0 and not node.op.attrs.get("allowzero"):
+        return (
+            f"{node.x}.reshape(len({node.x}), {str(sizes[1:])[1:-1]})"
+            if shape_of(node.op.operands[0])
+            else None
+        )
     return f"{node.x}.reshape({sizes})" if sizes and 0 not in sizes and min(sizes) >= -1 else None
 
 
@@ -204,7 +211,29 @@ def _cast(node: Node) -> str | None:
     return f"{node.x}.astype(float32)" if is_plain else None
 
 
+def _function(text: str, *types: Any) -> Callable[[Node], str | None]:
+    """For an operator with as many operands as `text` has fields, the last of which has one of `types`."""
+
+    def spell(node: Node) -> str | None:
+        fits = len(node.names) == text.count("{}") and not node.op.properties
+        return text.format(*node.names) if fits and _dtype(node.op.operands[-1]) in types else None
+
+    return spell
+
+
+def _shape(node: Node) -> str:
+    start, end = (int(node.op.attrs[name]) if name in node.op.attrs else "" for name in ("start", "end"))
+    return f"array({node.x}.shape[{start}:{end}], int64)"
+
+
 _SPELLINGS: dict[str, Callable[[Node], str | None]] = {
+    "Exp": _function("exp({})", F32),
+    "Max": _function("maximum({}, {})", I32, I64),
+    "Min": _function("minimum({}, {})", I32, I64),
+    "Shape": _shape,
+    "Sigmoid": _function("1 / (1 + exp(-{}))", F32),
+    "Sqrt": _function("sqrt({})", F32),
+    "Where": _function("where({}, {}, {})", *_NUMBERS),
     "Cast": _cast,
     "Clip": _clip,
     "Concat": _concat,

@@ -134,7 +134,8 @@ class Picker:
             order = graph.attr(op, "perm") or range(rank)[::-1]
             rest = [order[axis] for axis in range(rank) if axis not in places]
             rows = self.pick(source, {order[axis]: index for axis, index in places.items()})
-            return graph.emit("Transpose", rows, perm=[0, *(1 + sorted(rest).index(axis) for axis in rest)])
+            order = [0, *(1 + sorted(rest).index(axis) for axis in rest)]
+            return rows if order == sorted(order) else graph.emit("Transpose", rows, perm=order)
         if op.kind == "Gather" and is_view(op, graph) and (index := graph.scalar(op.operands[1])) is not None:
             gone = graph.attr(op, "axis") % (rank + 1)
             return self.pick(source, {axis + (axis >= gone): x for axis, x in places.items()} | {gone: index})
