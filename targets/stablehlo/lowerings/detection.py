@@ -141,7 +141,7 @@ def _from_shortlist(
     passing = rules.passes(scores)
     keys = where(passing & ~arrays.is_nan(scores), where(scores.equals(0), 0, scores), -math.inf)
     keys = pad(keys, [(0, dim.maximum(length - total, 0))], -math.inf)
-    best, places = builder.emit_all(
+    _, places = builder.emit_all(
         "chlo.top_k", [keys], [Type(t, (batch, length)) for t in (F32, I32)], k=length
     )
     labels, at = places / count, element_indices(places.map("remainder", count), 1)
@@ -160,7 +160,9 @@ def _from_shortlist(
     def first_of(room: Value) -> Value:
         return reduce(where(room > 0, slots, length), "minimum", [1])
 
-    is_listed = best > -math.inf
+    # What is no candidate ties with the scores of -inf, and only takes up slots.
+    own = gather(scores, element_indices(places, 1))
+    is_listed = (places < total) & rules.passes(own) & ~arrays.is_nan(own)
     room = is_listed.to(I32) * rules.class_limit
     _, (rows,) = scan(
         builder, rules.size, [first_of(room), room], keep, lambda _, first, __: any_of(first < length)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ....values import dim
-from ....values.dtypes import F32, I32, I64
+from ....values.dtypes import BOOL, F32, I32, I64
 from .. import arrays
 from ..arrays import along, cut, gather, iota, move_axis, pad, replaced, reshape, reverse, widened
 from ..builder import Type, Value, where
@@ -61,7 +61,11 @@ def top_k(node: Node, x: Value, k: Value) -> Sequence[Value]:
     keys = widened(move_axis(x, axis, -1))
     if not node.attr("largest"):
         keys = -keys if keys.dtype.is_float else ~keys
-    if keys.dtype is F32 and isinstance(count, int) and count:  # XLA has a quick kernel for these
+    graph = node.tracer.graph
+    cast = graph.producer(node.op.operands[0], "Cast")
+    if cast is not None and graph.fact(cast.operands[0]).dtype is BOOL and node.attr("largest"):
+        places = cut(_true_first(keys.to(BOOL)), -1, 0, count)
+    elif keys.dtype is F32 and isinstance(count, int) and count:  # XLA has a quick kernel for these
         keys = where(arrays.is_nan(keys), _LOWEST_NAN, where(keys.equals(0), 0, keys))
         types = [Type(dtype, (*keys.shape[:-1], count)) for dtype in (F32, I32)]
         places = builder.emit_all("chlo.top_k", [keys], types, k=count)[1]
@@ -71,6 +75,15 @@ def top_k(node: Node, x: Value, k: Value) -> Sequence[Value]:
         places = cut(order, -1, 0, count)
     places = move_axis(places, -1, axis)
     return gather(x, arrays.element_indices(places, axis)), places.to(I64)
+
+
+def _true_first(mask: Value) -> Value:
+    """The places on the last axis, in order and with the true ones first. Counting is far quicker than sorting."""
+    axis, ones = mask.rank - 1, mask.to(I32)
+    places, before = iota(mask.builder, mask.shape, axis, I32), _totals(ones, axis, "add") - ones
+    trues = arrays.unsqueeze(arrays.reduce(ones, "add", [axis]), axis)
+    destinations = where(mask, before, trues + places - before)
+    return arrays.scatter(places, arrays.element_indices(destinations, axis), places)
 
 
 def _running(x: Value, axis: int, combine: Callable[[Value, Value], Value]) -> Value:
@@ -93,13 +106,13 @@ def cumulative(node: Node, x: Value, axis_input: Value) -> Value:
     if node.attr("exclusive"):
         shifted = pad(rows, [(1, 0), *[(0, 0)] * (x.rank - 1 - axis)], arrays.identity_of(name, x.dtype))
         rows = cut(shifted, axis, 0, x.shape[axis])
-    is_static = isinstance(x.shape[axis], int) and x.shape[axis] != 0
-    totals = _windowed(rows, axis, name) if is_static else _running(rows, axis, lambda a, b: a.map(name, b))
-    return reverse(totals, backwards).to(x.dtype)
+    return reverse(_totals(rows, axis, name), backwards).to(x.dtype)
 
 
-def _windowed(x: Value, axis: int, name: str) -> Value:
-    """A window as long as the axis, which XLA knows as a running total."""
+def _totals(x: Value, axis: int, name: str) -> Value:
+    """XLA knows a window as long as its axis as a running total."""
+    if not isinstance(x.shape[axis], int) or x.shape[axis] == 0:
+        return _running(x, axis, lambda a, b: a.map(name, b))
     window = [size if other == axis and isinstance(size, int) else 1 for other, size in enumerate(x.shape)]
     return x.builder.emit_all(
         "reduce_window",

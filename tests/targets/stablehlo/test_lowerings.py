@@ -68,6 +68,10 @@ CASES = {
             e = ScatterElements<axis = 1>(x, i, u) r = GatherND(e, k) y = ScatterND<reduction = "add">(e, k, r) }""",
     ),
     "top_k": (IMAGE, "<int64[1] k = {2}> { r = Round(x) v, y = TopK<axis = 2, largest = 0>(r, k) }"),
+    "top_k_of_a_mask": (
+        IMAGE,
+        "<float z = {0}, int64[1] k = {3}> { m = Less(x, z) f = Cast<to = 1>(m) v, y = TopK<axis = 1>(f, k) }",
+    ),
     "top_k_of_a_size": (ROWS, "{ k = Shape<start = 1>(x) y, i = TopK(x, k) }"),
     "running_sum": (ROWS, "<int64 a = {1}> { y = CumSum<exclusive = 1, reverse = 1>(x, a) }"),
     "running_sum_of_a_fixed_axis": (IMAGE, "<int64 a = {1}> { y = CumSum<exclusive = 1>(x, a) }"),
