@@ -16,6 +16,7 @@ from ...framework.graph import Graph, Op, Value
 from .picking import as_unary, is_view, viewed
 
 _MARGIN = 1e-3  # relative; thousands of times what the kernels round by
+_SIGMOID_ERROR = 1e-6  # absolute, as onnxruntime's is
 _SMALLEST = 1e-15  # below it, a threshold's square would leave the normal numbers
 
 
@@ -61,8 +62,9 @@ def _before(op: Op, floor: float) -> float | None:
     if not floor > _SMALLEST:
         return None
     low = floor * (1 - _MARGIN)
-    if op.kind == "Sigmoid" and low < 1:
-        return math.log(low / (1 - low))
+    if op.kind == "Sigmoid":
+        low -= _SIGMOID_ERROR
+        return math.log(low / (1 - low)) if 0 < low < 1 else None
     return {"Sqrt": low * low, "Exp": math.log(low)}.get(op.kind) if floor < 1 / _SMALLEST else None
 
 
