@@ -98,7 +98,8 @@ def test_postprocess_selects_as_its_kernel(mode, tmp_path):
     options = {"max_detections": 6, "num_classes": 3, "iou_threshold": 0.5, "convention": "tflite"} | mode
     types = "tensor<?x30x4xf32>, tensor<?x30x4xf32>, tensor<30x4xf32>"
     results = "tensor<?x?x4xf32>, tensor<?x?xf32>, tensor<?x?xf32>, tensor<?xf32>"
-    text = f"""func.func @main_graph(%e: tensor<?x30x4xf32>, %s: tensor<?x30x4xf32>, %a: tensor<30x4xf32>) -> ({results}) {{
+    text = f"""func.func @main_graph(%e: tensor<?x30x4xf32>, %s: tensor<?x30x4xf32>, %a: tensor<30x4xf32>)
+        -> ({results}) {{
       %r:4 = detection.postprocess(%e, %s, %a) [{spelled(options)}] : ({types}) -> ({results})
       onnx.Return %r#0, %r#1, %r#2, %r#3 : {results}
     }}"""
@@ -127,6 +128,16 @@ def test_each_image_of_a_batched_loop_draws_its_own_scores(tmp_path):
     boxes, scores = crowded_boxes(np.random.default_rng(0), 4, 1, 50)
     best = run(boxes, scores[:, 0])[1][:, 0]
     assert len(set(best)) == 4 and (best > 0.4463).all()
+
+
+def test_rows_are_padded_through_a_dequantizer(tmp_path):
+    text = """(float[1,8,4] boxes, float[1,1,8] scores, uint8[8] codes) => (float total)
+        <int64 most = {5}, float iou = {0.5}, int64 column = {2}, float scale = {0.5}, uint8 zero = {3}> {
+        rows = NonMaxSuppression(boxes, scores, most, iou) kept = Gather<axis = 1>(rows, column)
+        own = Gather(codes, kept) real = DequantizeLinear(own, scale, zero) total = ReduceSum<keepdims = 0>(real) }"""
+    source = saved(tmp_path, text)
+    inputs = *crowded_boxes(np.random.default_rng(0), 1, 1, 8), np.arange(8, dtype="u1") * 9
+    assert_same(in_xla(exported(xonnx.load(source), tmp_path))(*inputs), xonnx.compile(source)(*inputs))
 
 
 def test_an_output_sized_by_data_needs_the_flag(tmp_path, capfd):

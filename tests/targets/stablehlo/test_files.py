@@ -110,11 +110,13 @@ def test_one_error_lists_each_cause_and_no_consequence(tmp_path):
     ("body", "reason"),
     [
         (
-            "y = If(c) <then_branch = t () => (a) { a = Neg(x) }, else_branch = e () => (b) { b = Concat<axis = 0>(x, x) }>",
+            "y = If(c) <then_branch = t () => (a) { a = Neg(x) },"
+            "else_branch = e () => (b) { b = Concat<axis = 0>(x, x) }>",
             "its branches give different sizes",
         ),
         (
-            "y = Loop(k, , x) <body = b (int64 i, bool g, float[?] a) => (h, b) { h = Identity(g) b = Concat<axis = 0>(a, x) }>",
+            "y = Loop(k, , x) <body = b (int64 i, bool g, float[?] a) => (h, b)"
+            "{ h = Identity(g) b = Concat<axis = 0>(a, x) }>",
             "changes from trip to trip",
         ),
         (

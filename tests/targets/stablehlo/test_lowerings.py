@@ -60,7 +60,8 @@ CASES = {
     },
     "gathers": (
         IMAGE,
-        "<int64[2] k = {-1, 0}> { i = ArgMax<axis = 2>(x) g = GatherElements<axis = 2>(x, i) y = Gather<axis = 3>(g, k) }",
+        "<int64[2] k = {-1, 0}> { i = ArgMax<axis = 2>(x)"
+        " g = GatherElements<axis = 2>(x, i) y = Gather<axis = 3>(g, k) }",
     ),
     "scatters": (
         ROWS,
@@ -109,14 +110,16 @@ CASES = {
     "if": (
         ROWS,
         """<float z = {0}> { s = ReduceSum<keepdims = 0>(x) c = Less(s, z)
-            y = If(c) <then_branch = t () => (float[n,w] a) { a = Exp(x) }, else_branch = e () => (float[n,w] b) { b = Neg(x) }> }""",
+            y = If(c) <then_branch = t () => (float[n,w] a) { a = Exp(x) },
+            else_branch = e () => (float[n,w] b) { b = Neg(x) }> }""",
     ),
     "counted_loop": loop("more = Identity(c)", limit="n"),
     "while_loop": loop("more = Less(j, n)", going="some"),
     "scan": (
         "float[n,w] x, float[n] start",
         """{ last, y = Scan(start, x) <num_scan_inputs = 1, scan_input_axes = [1], scan_input_directions = [1],
-            scan_output_axes = [1], body = b (float[n] a, float[n] r) => (float[n] b, float[n] o) { b = Add(a, r) o = Abs(b) }> }""",
+            scan_output_axes = [1],
+            body = b (float[n] a, float[n] r) => (float[n] b, float[n] o) { b = Add(a, r) o = Abs(b) }> }""",
     ),
 }
 
@@ -192,7 +195,8 @@ def _unoptimized():
 def test_random_operators_draw_anew(tmp_path):
     text = """(float[n] x) => (u, v, g, b, m) <float[1,2] logits = {0, 1.0986123}> {
         u = RandomUniformLike<low = 2.0, high = 4.0>(x) v = RandomUniformLike<low = 2.0, high = 4.0>(x)
-        g = RandomNormalLike<mean = 5.0, scale = 2.0>(x) b = Bernoulli(x) m = Multinomial<sample_size = 9000>(logits) }"""
+        g = RandomNormalLike<mean = 5.0, scale = 2.0>(x) b = Bernoulli(x)
+        m = Multinomial<sample_size = 9000>(logits) }"""
     run, x = in_xla(exported(model(text), tmp_path)), np.full(9000, 0.25, "f4")
     u, v, g, b, m = run(x)
     assert 2 <= u.min() < 2.1 and 3.9 < u.max() <= 4 and abs(np.corrcoef(u, v)[0, 1]) < 0.1

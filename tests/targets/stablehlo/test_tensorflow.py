@@ -64,7 +64,8 @@ def test_a_while_loop_stacks_its_states(example, tmp_path):
 
 @pytest.mark.parametrize("sigma", [0.0, 0.5])
 def test_our_convention_selects_as_tensorflow_does(sigma, tmp_path):
-    options = f'max_output = 20, iou_threshold = 0.5, score_threshold = 0.25, soft_nms_sigma = {sigma}, convention = "tensorflow"'
+    options = 'max_output = 20, iou_threshold = 0.5, score_threshold = 0.25, convention = "tensorflow"'
+    options += f", soft_nms_sigma = {sigma}"
     ours = tf.function(xonnx.tensorflow_function(exported(nms_module(options), tmp_path)), jit_compile=True)
     boxes, scores = crowded_boxes(np.random.default_rng(0), 100, 1, 40)
     _, _, best, count, indices = (x.numpy() for x in ours(boxes, scores))
