@@ -7,16 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.onnx.opsets import stated_opsets
 from ..driver.report import Report
 from ..formats import files
 from ..formats.onnx import wire
 from ..passes.edits.interface import InterfaceEdits
+from ..passes.edits.signatures import state_count
 from ..targets.mlir import MLIR
 from ..targets.onnx.runner import OnnxRuntime
 from ..targets.onnx.target import TARGET as ONNX
-from ..targets.runners import Route, Writer
+from ..targets.runners import Route, Run, Runner, Writer
 from ..values.errors import FormatError
 from ..values.tensor import Bytes
 from ..verify.result.reference import Check
@@ -27,19 +30,44 @@ if TYPE_CHECKING:
     from onnx import ModelProto
 
 
-def check_for(job: Job, source: str | bytes | ModelProto | None = None) -> Check:
+def check_for(
+    job: Job, source: str | bytes | ModelProto | None = None, module: ModuleOp | None = None
+) -> Check:
     """The original runs in onnxruntime, and the result in its target's runtime."""
     request = job.check or CheckRequest()
     options = replace(job.options, report=Report(keep_remarks=False))
     as_onnx = Job(replace(options, target=ONNX))
     runner = OnnxRuntime(request.op_libraries)
     originals = [Route(_writer(as_onnx), runner, "the input, as xonnx writes it,")]
-    if source is not None and not _takes_other_inputs(job.edits) and (untouched := _untouched(source)):
+    is_edited = _takes_other_inputs(job.edits) or job.attachment is not None or job.signature is not None
+    if source is not None and not is_edited and (untouched := _untouched(source)):
         originals.insert(0, Route(untouched, runner, "the input"))
     own_runner = options.target.runner and options.target.runner(options, request.op_libraries)
     result = Route(_writer(replace(job, options=options)), own_runner or runner)
+    if module is not None and options.target.reread is not None and _is_beyond_onnx(module):
+        result = result._replace(runner=_WithoutState(result.runner, state_count(module)))
+        originals = [result._replace(description="the input, as xonnx writes it,")]
+        if isinstance(source, str) and not is_edited:
+            originals.insert(0, Route(lambda module, folder: source, result.runner, "the input"))
     tolerance = 0 if options.exact and request.tolerance is None else request.tolerance
     return Check(originals, result, request.feeds, tolerance, options.extensions)
+
+
+def _is_beyond_onnx(module: ModuleOp) -> bool:
+    """Whether it goes from one .tflite file to another, so that both run in LiteRT."""
+    return "tflite" in (stated_opsets(module) or ()) or state_count(module) > 0
+
+
+class _WithoutState:
+    """A `Runner` for files that keep their state inside. The outputs that stand for it are left empty."""
+
+    def __init__(self, runner: Runner, count: int) -> None:
+        self.name, self.careless_kinds = runner.name, runner.careless_kinds
+        self._runner, self._count = runner, count
+
+    def load(self, path: str) -> Run:
+        run = self._runner.load(path)
+        return lambda feed, seconds: [*run(feed, seconds), *[np.zeros(0)] * self._count]
 
 
 def _takes_other_inputs(edits: InterfaceEdits) -> bool:

@@ -13,16 +13,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialects.onnx.functions import main_function
 from ..dialects.onnx.opsets import unknown_opsets
 from ..driver.greedy import FOLD, MERGE
 from ..formats.io.atomic import replace_file
 from ..formats.io.weights_users import refuse_to_replace_weights
+from ..passes.detection.dummies import dummy_report
 from ..passes.detection.outcome import outcomes, require_fusion, suppressions
-from ..passes.edits.interface import InterfaceEdits
+from ..passes.edits import signatures
+from ..passes.edits.interface import InterfaceEdits, freeze_initializers
 from ..passes.framework.legalization import legalize
 from ..passes.framework.options import CANONICALIZATION, DETECTION, PADDING, Options
 from ..passes.framework.passes import OnnxPass
-from ..passes.framework.target import Format, Output
+from ..passes.framework.target import Format, Output, Target
 from ..passes.framework.transform import transform
 from ..passes.lowering.upgrade import upgrade_opset
 from ..targets.catalog import all_rules, all_targets
@@ -32,6 +35,8 @@ from .extensions import context_with
 if TYPE_CHECKING:
     from onnx import ModelProto
     from xdsl.passes import ModulePass
+
+    from ..passes.edits.postprocess_options import Attachment
 
 
 class CheckRequest(NamedTuple):
@@ -78,6 +83,8 @@ class Job:
     format: Format | None = None
     output: Output = field(default_factory=Output)
     listener: Listener = field(default_factory=Listener)
+    signature: str | None = None
+    attachment: Attachment | None = None
 
 
 def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = None) -> None:
@@ -92,9 +99,7 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
         options = replace(options, max_rewrites=options.report.rewrites + options.max_rewrites)
     for warning in unknown_opsets(module) if job.passes else ():
         job.listener.warn(warning)
-    if not options.target.has_optional_inputs:
-        job = replace(job, edits=replace(job.edits, constant_initializers=True))
-    job.edits.apply(module, options)
+    _edit(job, module, options)
     if job.check is None:
         return _rewrite(job, module, options)
     from ..verify.result.bisection import run_checked
@@ -103,15 +108,51 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
     def pipeline(subject: ModuleOp, options: Options) -> None:
         _rewrite(job if subject is module else replace(job, listener=Listener()), subject, options)
 
-    job.listener.checked(run_checked(module, pipeline, options, check_for(job, source)))
+    job.listener.checked(run_checked(module, pipeline, options, check_for(job, source, module)))
+
+
+def _edit(job: Job, module: ModuleOp, options: Options) -> None:
+    target, warn = options.target, job.listener.warn
+    if target.reread is not None and (better := target.reread(module)) is not None:
+        module.body.erase_block(0, safe_erase=False)
+        better.body.move_blocks(module.body)
+        module.attributes |= better.attributes
+    if job.signature is not None:
+        signatures.pick_signature(module, job.signature)
+    elif signatures.has_several_signatures(module):
+        signatures.settle_signatures(module, target.has_signatures, warn)
+    if not target.has_optional_inputs:  # a file with signatures has variables for the state
+        freeze_initializers(
+            main_function(module), unless=signatures.VARIABLE if target.has_signatures else ""
+        )
+    job.edits.apply(module, options)
+    if job.edits.inputs or job.edits.outputs:
+        signatures.drop_description(module, warn)
+    if job.attachment is not None:
+        from ..passes.edits.postprocess import attach_postprocess
+
+        attach_postprocess(module, job.attachment, options, warn)
+    if _needs_ranks(target):
+        signatures.require_ranks(module)
+    if report := dummy_report(module):
+        if job.require_fusion:
+            raise InputError(*report, "note: --require-fusion makes this an error")
+        warn("\n  ".join(report))
+
+
+def _needs_ranks(target: Target) -> bool:
+    return any(format.name == "onnx" for format in target.formats)
 
 
 def legalized(module: ModuleOp, options: Options) -> ModuleOp:
     """`module` itself if the target takes it as it is, or else a copy that it takes."""
     target = options.target
-    if not target.families and target.takes_as_it_is(module, options):
+    has_spare_signatures = not target.has_signatures and signatures.has_several_signatures(module)
+    if not (target.families or has_spare_signatures) and target.takes_as_it_is(module, options):
+        if _needs_ranks(target):
+            signatures.require_ranks(module)
         return module
-    run(Job(options), copy := module.clone())
+    run(Job(options), copy := (target.reread and target.reread(module)) or module.clone())
     return copy
 
 
@@ -154,7 +195,10 @@ def _rewrite(job: Job, module: ModuleOp, options: Options) -> None:
         from .fusion import require_threshold_first
 
         require_fusion(module, report.remarks[earlier:])
-        require_threshold_first(as_it_came, options)
+        if target.require_fusion is not None:
+            target.require_fusion(module, options)
+        else:
+            require_threshold_first(as_it_came, options)
     if target.after_optimizing is not None and fuses:
         target.after_optimizing(module, options)
     if target.takes_as_it_is(module, options):

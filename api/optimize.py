@@ -46,6 +46,9 @@ def optimize(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     constant_initializers: bool = False,
+    signature: str | None = None,
+    attach_postprocess: Path | Mapping[str, Any] | None = None,
+    anchors: Any = None,
     opset: int | None = None,
     skip: Iterable[str] = (),
     exact: bool = False,
@@ -93,6 +96,11 @@ def optimize(
         as_tolerance("check_tolerance", check_tolerance),
         as_paths(check_op_library),
     )
+    attachment = None
+    if attach_postprocess is not None or anchors is not None:
+        from .attachments import attachment_from
+
+        attachment, _ = attachment_from(attach_postprocess, anchors)
     job = Job(
         Options(
             skip=frozenset(as_tuple("skip", skip, str, "a rule's name")),
@@ -115,6 +123,8 @@ def optimize(
         as_count("opset", opset),
         require_fusion,
         request if check or request.is_given else None,
+        signature=as_name("signature", signature),
+        attachment=attachment,
     )
     module = model if isinstance(model, ModuleOp) else module_from(model)
     run(job, module, None if isinstance(model, ModuleOp) else model)

@@ -94,7 +94,7 @@ def _read(data: memoryview, name: str, source: WeightSource, context: Context | 
         if format == "tflite":
             from .tflite.reader import read_tflite
 
-            return read_tflite(data)
+            return read_tflite(data, source)
         if format == "mlir":
             from .mlir.text import parse_with_weights
 

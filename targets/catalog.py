@@ -17,6 +17,7 @@ BUILT_IN = {
     "onnx": ("onnx.target", ".onnx", ".onnxtxt", ".onnxtext", "onnx", "onnxtxt"),
     "onnxruntime": ("onnxruntime.target",),
     "stablehlo": ("stablehlo.target", "stablehlo"),
+    "tflite": ("tflite.target", ".tflite", "tflite"),
     "python": ("python.target", ".py", "python"),
     "mlir": ("mlir", ".mlir", ".dot", ".gv", "mlir", "dot"),
 }
@@ -64,8 +65,6 @@ def destination(
     formats = (*chosen.formats, *target_named("mlir").formats)
     if found := _format_for(key, formats):
         return chosen, found
-    if key == ".tflite":
-        raise InputError(".tflite is read, but cannot be written", "note: write .onnx or .mlir", place=path)
     if implied or format:
         known = ", ".join(dict.fromkeys(suffix for each in formats for suffix in each.suffixes))
         raise InputError(f"the target {chosen.name} cannot be written as {key}", f"note: it writes {known}")

@@ -39,5 +39,6 @@ TARGET = Target(
     rules=ONNX.rules,
     avoids=ONNX.avoids,
     labelling=ONNX.labelling,
+    has_signatures=True,
     formats=(MLIR, DOT),
 )

@@ -355,3 +355,199 @@ def composite():
         _body(In((2, 4))),
     )
     return [main, body.returning(body.op("ADD", x, x))]
+
+
+# Where LiteRT computes otherwise than the ONNX operator of the same name.
+_earlier = set(CASES)
+case("FLOOR_DIV", fed([1, 0.7, -1], "float32"), f32([0.1, 0.1, 0.1]))
+case("FLOOR_DIV", fed([-(2**31), 2**31 - 1, -7]), [3, -3, 2], out="int32")
+for dtype in ("int32", "uint8", "int64"):
+    case("CAST", fed([-1e30, -3.7, 255.9, 300, 3e9, 1e30], "float32"), out=dtype)
+case("RANGE", f32(0), fed(0.3, "float32"), f32(0.1))
+case("RANGE", f32(0.1), fed(0.4, "float32"), f32(0.1))
+case("ARG_MAX", FLAGS, i32(1), out="int32", ArgMax={"OutputType": 2})
+for flags, size in (
+    ({}, [4, 12]),
+    ({"AlignCorners": True}, [23, 47]),
+    ({"HalfPixelCenters": True}, [23, 37]),
+):
+    case("RESIZE_NEAREST_NEIGHBOR", In((1, 14, 20, 1)), size, ResizeNearestNeighbor=flags)
+case("STRIDED_SLICE", In((4, 8)), [-3, 5], [2, 3], [1, 1], StridedSlice={"Offset": True, "BeginMask": 2})
+case("SPACE_TO_DEPTH", In((N, 2, 4, 2), "int32"), out="int32", SpaceToDepth={"BlockSize": 2})
+case("DEPTH_TO_SPACE", In((N, 2, N, 8), "int64"), out="int64", DepthToSpace={"BlockSize": 2})
+case("NON_MAX_SUPPRESSION_V4", BOXES, In((N,), values="positive"), fed(3), f32(0), f32(0), out=["int32"] * 2)
+for dtype in ("uint8", "int8"):
+    x, y = In((N, 4, 6, 2), dtype, (0.8, 14)), stored_as(dtype, 0.3, 6)
+    case("AVERAGE_POOL_2D", x, out=y, Pool2D=window(0, 2, FilterHeight=2, FilterWidth=2))
+    case("RESHAPE", x, [-1, 6], out=y)
+    case("MAXIMUM", x, In((1, 1, 1, 2), dtype, (0.5, 3)), out=y)
+for name in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
+    case(name, In((N, 4, 6, 2), "uint8"), out="uint8", Pool2D=window(1, 2, FilterHeight=2, FilterWidth=2))
+case("ADD", In((N,), "int32", (0.3, 0)), In((1,), "int32", (0.5, 0)), out=stored_as("int32", 0.9), Add={})
+case("EMBEDDING_LOOKUP", fed([2, 0]), Typed(np.uint8([[1, 200], [3, 4], [255, 128]]), quantization=(0.5, 0)))
+EXACT = set(CASES) - _earlier
+case(
+    "CONV_2D",
+    In((1, 2, 2, 4), "int8", (0.5, 1)),
+    Typed(weights(3, 1, 1, 4, dtype="int8") // 30, quantization=(0.25, 0)),
+    i32([400, -300, 50]),
+    out=stored_as("int8", 2, -2),
+    Conv2D=window(1, 1),
+)
+
+
+def _varied(number, *shape):
+    return weights(number + 1, *shape)[-1]
+
+
+def _lstm_weights(start, *, coupled=False, peepholes=False, projected=False):
+    """For 3 inputs and 4 units, which a projection makes 2."""
+    gates = [None if coupled and gate == 0 else start + gate for gate in range(4)]
+    return [
+        *(gate if gate is None else _varied(gate, 4, 3) for gate in gates),
+        *(gate if gate is None else _varied(gate + 4, 4, 2 if projected else 4) for gate in gates),
+        *(
+            _varied(gates[gate] + 8, 4) if peepholes and gates[gate] is not None else None
+            for gate in (0, 1, 3)
+        ),
+        *(gate if gate is None else _varied(gate, 4) for gate in gates),
+        *((_varied(start, 2, 4), _varied(start, 2)) if projected else (None, None)),
+    ]
+
+
+def recurrent(name, shape, operands, calls=1, results=1, **options):
+    """`operands` gives those after the input. Several calls share their state."""
+    graph = Graph()
+    shared = [graph.operand(x) for x in operands(graph)]
+    shared = [None if index == -1 else index for index in shared]
+    made = [
+        graph.op(name, add_input(graph, In(shape)), *shared, out=["float32"] * results, **options)
+        for _ in range(calls)
+    ]
+    return [graph.returning(*itertools.chain(*made))]
+
+
+def _lstm(normalized=False, **form):
+    def operands(graph):
+        norms = [_varied(20 + gate, 4) if normalized else None for gate in range(4)]
+        states = graph.variable(2, 2 if form.get("projected") else 4), graph.variable(2, 4)
+        return [*_lstm_weights(0, **form), *states, *norms]
+
+    return operands
+
+
+def _rnn(graph, start=0):
+    return [_varied(start, 4, 3), _varied(start, 4, 4), _varied(start, 4), graph.variable(2, 4)]
+
+
+def _two_lstms(graph):
+    return [*_lstm_weights(0), *_lstm_weights(12), *(graph.variable(2, 4) for _ in range(4)), *[None] * 9]
+
+
+TANH, SEQUENCE = {"FusedActivationFunction": 4}, (2, 5, 3)
+CLIPPED = {**TANH, "CellClip": 0.6, "ProjClip": 0.5, "TimeMajor": True}
+RECURRENT = {
+    "rnn": partial(recurrent, "RNN", (2, 3), _rnn, calls=2, RNN={"FusedActivationFunction": 1}),
+    "rnn_sequence": partial(recurrent, "UNIDIRECTIONAL_SEQUENCE_RNN", SEQUENCE, _rnn, SequenceRNN=TANH),
+    "rnn_both_ways": partial(
+        recurrent,
+        "BIDIRECTIONAL_SEQUENCE_RNN",
+        SEQUENCE,
+        lambda graph: [*_rnn(graph), *_rnn(graph, 1), None, None, None],
+        results=2,
+        BidirectionalSequenceRNN=TANH,
+    ),
+    "lstm": partial(recurrent, "LSTM", (2, 3), _lstm(normalized=True), calls=2, LSTM=TANH),
+    "lstm_coupled": partial(
+        recurrent,
+        "UNIDIRECTIONAL_SEQUENCE_LSTM",
+        SEQUENCE,
+        _lstm(coupled=True),
+        UnidirectionalSequenceLSTM=TANH,
+    ),
+    "lstm_projected": partial(
+        recurrent,
+        "UNIDIRECTIONAL_SEQUENCE_LSTM",
+        (5, 2, 3),
+        _lstm(peepholes=True, projected=True),
+        UnidirectionalSequenceLSTM=CLIPPED,
+    ),
+    "lstm_both_ways": partial(
+        recurrent,
+        "BIDIRECTIONAL_SEQUENCE_LSTM",
+        (5, 2, 3),
+        _two_lstms,
+        BidirectionalSequenceLSTM={**TANH, "MergeOutputs": True},
+    ),
+    "svdf": partial(
+        recurrent,
+        "SVDF",
+        (2, 3),
+        lambda graph: [weights(8, 3), weights(8, 3)[::-1], weights(4), graph.variable(2, 24)],
+        calls=2,
+        SVDF={"Rank": 2, "FusedActivationFunction": 1},
+    ),
+}
+CASES |= RECURRENT
+
+
+def _handle(graph):
+    return graph.op("VAR_HANDLE", out="resource", VarHandle={"SharedName": "total"})
+
+
+def _add_to_total(graph, x):
+    handle = _handle(graph)
+    total = graph.op("ADD", graph.op("READ_VARIABLE", handle, out=Typed((2,))), x, out=Typed((2,)))
+    graph.op("ASSIGN_VARIABLE", handle, total, out=[])
+    return total
+
+
+def _initializing():
+    graph = Graph()
+    graph.op("ASSIGN_VARIABLE", _handle(graph), f32([1, -2]), out=[])
+    return graph
+
+
+def _initialized():
+    graph = Graph()
+    graph.op("CALL_ONCE", out=[], CallOnce={"InitSubgraphIndex": 1})
+    return graph, add_input(graph, In((2,)))
+
+
+@model
+def running_total():
+    main, x = _initialized()
+    return [main.returning(main.op("NEG", _add_to_total(main, x))), _initializing()]
+
+
+@model
+def total_in_a_loop():
+    (main, x), state = _initialized(), (In((), "int32"), In((2,)))
+    main.op(
+        "WHILE", i32(0), x, out=["int32", "float32"], While={"CondSubgraphIndex": 2, "BodySubgraphIndex": 3}
+    )
+    (test, count, _), (body, step, y) = _body(*state), _body(*state)
+    _add_to_total(body, y)
+    return [
+        main.returning(main.op("READ_VARIABLE", _handle(main), out=Typed((2,)))),
+        _initializing(),
+        test.returning(test.op("LESS", count, i32(3), out="bool")),
+        body.returning(body.op("ADD", step, i32(1), out="int32"), y),
+    ]
+
+
+@model
+def total_in_a_branch():
+    (main, x), (then, a), (otherwise, b) = _initialized(), _body(In((2,))), _body(In((2,)))
+    y = main.op(
+        "IF", add_input(main, fed([True], "bool")), x, If={"ThenSubgraphIndex": 2, "ElseSubgraphIndex": 3}
+    )
+    return [
+        main.returning(y, main.op("READ_VARIABLE", _handle(main), out=Typed((2,)))),
+        _initializing(),
+        then.returning(then.op("NEG", _add_to_total(then, a))),
+        otherwise.returning(otherwise.op("ABS", b)),
+    ]
+
+
+STATEFUL = [*RECURRENT, "running_total", "total_in_a_loop", "total_in_a_branch"]

@@ -24,6 +24,7 @@ class Typed(NamedTuple):
     dtype: str = "float32"
     quantization: tuple | None = None
     sparsity: tuple | None = None
+    is_variable: bool = False
 
 
 def table(builder, name, **fields):
@@ -65,6 +66,9 @@ class Graph:
     def input(self, shape, dtype="float32", quantization=None, name=None):
         self.inputs.append(self._tensor(Typed(shape, dtype, quantization), name=name))
         return self.inputs[-1]
+
+    def variable(self, *shape):
+        return self._tensor(Typed(shape, is_variable=True))
 
     def operand(self, given):
         """A tensor's index, None, an array, a list of int32, or a `Typed` array."""
@@ -128,6 +132,7 @@ def _tensor(builder, name, typed, buffer):
         ShapeSignature=[-1 if size is None else size for size in shape] if None in shape else None,
         Type=getattr(tflite.TensorType, typed.dtype.upper()),
         Buffer=buffer,
+        IsVariable=typed.is_variable,
         Quantization=how,
         Sparsity=typed.sparsity and _sparsity(builder, *typed.sparsity),
     )

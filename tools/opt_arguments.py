@@ -225,6 +225,13 @@ def _add_model_edits(group: Any) -> None:
         action="store_true",
         help="treat initializers that are also inputs as constants",
     )
+    add("--signature", metavar="KEY", help="take only this signature of a .tflite file")
+    add(
+        "--attach-postprocess",
+        metavar="OPTIONS.json",
+        help="add a detection post-process: the outputs become boxes, classes, scores and count",
+    )
+    add("--anchors", metavar="FILE.npy", help="its anchors, as rows of y, x, height and width")
     add("--opset", type=count, metavar="N", help="upgrade to this opset, which unlocks newer operators")
 
 

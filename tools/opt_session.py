@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -26,6 +27,9 @@ from .console import say, show_error
 from .destinations import check_destinations, is_same_file
 from .observer import Observer
 from .plug_ins import blaming_loaded_files
+
+if TYPE_CHECKING:
+    from ..passes.edits.postprocess_options import Attachment
 
 SEPARATOR = "// -----"
 
@@ -89,7 +93,18 @@ class Session:
             self.format,
             Output(arguments.external_data, arguments.style),
             self.observer,
+            signature=arguments.signature,
+            attachment=self._attachment[0],
         )
+
+    @cached_property
+    def _attachment(self) -> tuple[Attachment | None, list[str]]:
+        """With the files that it is read from."""
+        if self.arguments.attach_postprocess is None and self.arguments.anchors is None:
+            return None, []
+        from ..api.attachments import attachment_from
+
+        return attachment_from(self.arguments.attach_postprocess, self.arguments.anchors)
 
     def run(self) -> int:
         arguments = self.arguments
@@ -117,6 +132,7 @@ class Session:
             "a file of --load": arguments.load,
             "a file of --check-inputs": arguments.check_inputs,
             "a file of --check-op-library": arguments.check_op_library,
+            "a file of --attach-postprocess": self._attachment[1],
         }
         if arguments.style.elides_above is not None:
             kept["the input, whose weights would be elided"] = [arguments.input] * (arguments.input != "-")

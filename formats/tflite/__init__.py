@@ -1,1 +1,1 @@
-"""Reads .tflite files."""
+"""Reads and writes .tflite files."""

@@ -9,7 +9,7 @@ import numpy as np
 from xdsl.ir import Block, Region, SSAValue
 
 from ...dialects.onnx.attributes import encode
-from ...dialects.onnx.operations import ConstantOp, NoValueOp, OnnxOp, class_of_kind
+from ...dialects.onnx.operations import ConstantOp, CustomOp, NoValueOp, OnnxOp, class_of_kind
 from ...dialects.onnx.types import type_of
 from ...dialects.onnx.verifier import check_signature
 from ...driver.semantics import ABSENT
@@ -24,11 +24,15 @@ from ...values.errors import InvalidModelError, UnsupportedError
 from ...values.fact import MAX_ITEMS, Fact
 from ...values.tensor import Array, Tensor
 
-__all__ = ["OPSET", "Builder", "Value"]
+__all__ = ["OPSET", "Builder", "UnknownRank", "Value"]
 
 OPSET = 20  # from 21 on, onnxruntime's own rewrites break int8 models
 
 Value: TypeAlias = SSAValue
+
+
+class UnknownRank(UnsupportedError):
+    pass
 
 
 class Builder:
@@ -45,7 +49,7 @@ class Builder:
         """None for each size that is unknown."""
         shape = self.facts[x].shape
         if shape is None:
-            raise UnsupportedError("the rank of an input is unknown")
+            raise UnknownRank("the rank of an input is unknown")
         return tuple(size if isinstance(size, int) else None for size in shape)
 
     def rank(self, x: Value) -> int:
@@ -56,8 +60,9 @@ class Builder:
         value = self.facts[x].value
         return self.facts[x].ints if value is not None and value.size <= MAX_ITEMS else None
 
-    def argument(self, known: Fact) -> Value:
-        value = self.block.insert_arg(type_of(known), len(self.block.args))
+    def argument(self, known: Fact, block: Block | None = None) -> Value:
+        block = block or self.block
+        value = block.insert_arg(type_of(known), len(block.args))
         self.facts[value] = known
         return value
 
@@ -84,7 +89,9 @@ class Builder:
             operands.pop()
         values = [self._operand(schema, operands, index) for index in range(len(operands))]
         properties = {name: encode(value, schema.attributes[name].type) for name, value in attributes.items()}
-        op = class_of_kind(kind).make(values, [type_of(facts.UNKNOWN)] * count, properties)
+        cls, (domain, _, name) = class_of_kind(kind), kind.rpartition(".")
+        notes = {"domain_name": encode(domain), "function_name": encode(name)} if cls is CustomOp else {}
+        op = cls.make(values, [type_of(facts.UNKNOWN)] * count, properties, notes)
         check_signature(op, schema)
         results = NodeRule(rule, kind, schema, op.attrs, count).results([self.facts[x] for x in values])
         if count == 1 and results[0].value is not None and results[0].items is not None:
@@ -93,12 +100,18 @@ class Builder:
         return self._added(op, results)
 
     def emit_with_bodies(
-        self, kind: str, operands: Sequence[Value | None], bodies: Sequence[Block], results: Sequence[Fact]
+        self,
+        kind: str,
+        operands: Sequence[Value | None],
+        bodies: Sequence[Block],
+        results: Sequence[Fact],
+        **attributes: Any,
     ) -> Sequence[Value]:
         values = [self._absent() if x is None else x for x in operands]
         regions = [Region(body) for body in bodies]
+        properties = {name: encode(value) for name, value in attributes.items()}
         return self._added(
-            class_of_kind(kind).make(values, list(map(type_of, results)), {}, {}, regions), results
+            class_of_kind(kind).make(values, list(map(type_of, results)), properties, {}, regions), results
         )
 
     def _added(self, op: OnnxOp, results: Sequence[Fact]) -> Sequence[Value]:

@@ -27,7 +27,7 @@ _OPTIONS: dict[str, tuple[type, int | None]] = {
 _MAX_DETECTIONS = 1 << 20
 
 
-def _options(packed: bytes) -> dict[str, Any]:
+def postprocess_options(packed: bytes) -> dict[str, Any]:
     from flatbuffers import flexbuffers
 
     options = {}
@@ -58,7 +58,8 @@ def _check_rows(rows: int) -> None:
 @translates("custom TFLite_Detection_PostProcess")
 def postprocess(step: Step) -> Sequence[Value]:
     options = {
-        name.removeprefix("nms_"): value for name, value in _options(step.operator.custom_options).items()
+        name.removeprefix("nms_"): value
+        for name, value in postprocess_options(step.operator.custom_options).items()
     }
     options["scales"] = [options.pop(f"{axis}_scale") for axis in "yxhw"]
     options["use_regular_nms"] = int(bool(options["use_regular_nms"]))
@@ -104,5 +105,8 @@ def _suppress_up_to(
         raise UnsupportedError("a limit that is no constant needs a constant IoU threshold, and a sigma of 0")
     # TFLite suppresses at the threshold, and ONNX only above it.
     below = np.nextafter(iou.array.astype(np.float32).reshape(-1), np.float32(0))
+    limit = (
+        limit if iou.array.any() else step.emit("Min", limit, 1)
+    )  # even an IoU of 0 reaches that threshold
     floor = step.emit("Unsqueeze", thresholds[1], [0])
     return step.emit("Gather", step.emit("NonMaxSuppression", boxes, scores, limit, below, floor), 2, axis=1)

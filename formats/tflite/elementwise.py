@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from ...values.dtypes import BOOL, I32
+from ...values.dtypes import BOOL, F32, F64, I32, I64
 from ...values.errors import UnsupportedError
 from ...values.tensor import Tensor
 from .builder import Value
@@ -111,9 +111,13 @@ def gelu(step: Step) -> Value:
 
 @translates("FLOOR_DIV")
 def floor_divide(step: Step) -> Value:
-    emit, x, y = step.emit, step.input(0), step.input(1)
-    if step.builder.dtype(x).is_float:
-        return emit("Floor", emit("Div", x, y))
+    """LiteRT divides in float64, so a quotient is not rounded up to a whole number, and nothing overflows."""
+    builder, emit, x, y = step.builder, step.emit, step.input(0), step.input(1)
+    if builder.dtype(x).is_float:
+        return builder.cast(emit("Floor", emit("Div", builder.cast(x, F64), builder.cast(y, F64))), F32)
+    if min(builder.facts[x].value_range[0], builder.facts[y].value_range[0]) >= 0:
+        return emit("Div", x, y)
+    x, y = builder.cast(x, I64), builder.cast(y, I64)
     return emit("Div", emit("Sub", x, emit("Mod", x, y)), y)
 
 
@@ -137,9 +141,19 @@ def select(step: Step) -> Value:
 
 @translates("CAST")
 def cast(step: Step) -> Held:
-    slot = step.output()
+    """A float saturates at an integer type's limits, where ONNX leaves the result open."""
+    builder, emit, slot, x = step.builder, step.emit, step.output(), step.stored(0)
     assert slot.dtype is not None
-    return Held(step.builder.cast(step.stored(0), slot.dtype), slot.quantization)
+    if not (builder.dtype(x).is_float and slot.dtype.is_integer):
+        return Held(builder.cast(x, slot.dtype), slot.quantization)
+    x = x if builder.dtype(x) is F64 else builder.cast(x, F32)
+    real, (low, high) = builder.dtype(x).numpy.type, slot.dtype.limits
+    top = real(high) if int(real(high)) == high else np.nextafter(real(high), real(0))
+    y = builder.cast(emit("Clip", x, real(low), top), slot.dtype)
+    if int(top) != high:
+        rest = emit("Mul", builder.cast(emit("Greater", x, top), slot.dtype), high - int(top))
+        y = emit("Add", y, rest)
+    return Held(y, slot.quantization)
 
 
 @translates("QUANTIZE", "DEQUANTIZE", "DENSIFY")

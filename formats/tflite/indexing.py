@@ -63,8 +63,6 @@ def _plan(step: Step, entries: int, rank: int) -> _Plan:
 def _cut(step: Step, x: Value, axes: dict[int, int]) -> Value:
     emit, entries = step.emit, list(axes)
     starts, ends, strides = (emit("Gather", step.vector(index), entries) for index in (1, 2, 3))
-    if step.option("Offset"):
-        ends = emit("Add", starts, ends)
     forwards = emit("Greater", strides, 0)
 
     def masked(given: Value, mask: str, ahead: int, behind: int) -> Value:
@@ -72,14 +70,14 @@ def _cut(step: Step, x: Value, axes: dict[int, int]) -> Value:
         whole = emit("Where", forwards, ahead, behind)
         return whole if is_open.all() else emit("Where", is_open, whole, given) if is_open.any() else given
 
-    return emit(
-        "Slice",
-        x,
-        masked(starts, "Begin", 0, -1),
-        masked(ends, "End", _END, -_END),
-        [*axes.values()],
-        strides,
-    )
+    starts = masked(starts, "Begin", 0, -1)
+    if step.option("Offset"):  # the end counts from the first element that is taken
+        sizes = emit("Gather", emit("Shape", x), [*axes.values()])
+        first = emit("Where", emit("Less", starts, 0), emit("Add", starts, sizes), starts)
+        last = emit("Where", forwards, sizes, emit("Sub", sizes, 1))
+        ends = emit("Add", emit("Min", emit("Max", first, emit("Where", forwards, 0, -1)), last), ends)
+        ends = emit("Where", emit("Less", ends, 0), -_END, ends)
+    return emit("Slice", x, starts, masked(ends, "End", _END, -_END), [*axes.values()], strides)
 
 
 @translates("STRIDED_SLICE")
@@ -89,6 +87,7 @@ def strided_slice(step: Step) -> Value:
     entries = lengths.pop() if len(lengths) == 1 else None
     if entries is None or entries > 32:
         raise UnsupportedError("begin, end and strides must have one known length, of at most 32")
+    step.option("Offset"), step.option("BeginMask"), step.option("EndMask")  # pyright: ignore[reportUnusedExpression]
     plan, strides = _plan(step, entries, builder.rank(x)), builder.known(step.vector(3))
     cut = {
         entry: axis

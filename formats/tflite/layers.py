@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ...values.dtypes import I32
+from ...values.dtypes import F32, I8, I16, I32, U8
 from ...values.errors import InvalidModelError, UnsupportedError
 from ...values.tensor import Tensor
 from .builder import Value
 from .elementwise import activated
-from .step import Step, translates
+from .step import Held, Step, translates
 
 _FIRST, _LAST = (0, 3, 1, 2), (0, 2, 3, 1)
 _SAME = 0
@@ -87,8 +87,17 @@ def _declared_channels(step: Step) -> int | None:
 
 
 @translates("MAX_POOL_2D", "AVERAGE_POOL_2D", "L2_POOL_2D")
-def pool(step: Step) -> Value:
-    emit, x = step.emit, step.input(0, perm=_FIRST)
+def pool(step: Step) -> Value | Held:
+    builder, emit, x = step.builder, step.emit, step.input(0, perm=_FIRST)
+    given, wanted = step.slot(0).quantization, step.output().quantization
+    is_scaled = given and wanted and all(map(np.array_equal, given, wanted))
+    on_integers = (
+        step.slot(0).dtype in (I8, U8, I16)
+        and not is_scaled
+        and not (wanted and step.option("FusedActivationFunction"))
+    )
+    if on_integers:
+        x = builder.transposed(builder.cast(step.stored(0), F32), _FIRST)
     kernel = _positive("sizes of the filter", [step.option("FilterHeight"), step.option("FilterWidth")])
     attributes, widths = _padding(step, x, kernel, dilated=False)
     attributes |= {"kernel_shape": kernel, "strides": _strides(step)}
@@ -96,14 +105,20 @@ def pool(step: Step) -> Value:
     def pooled(kind: str, image: Value, fill: float = 0.0) -> Value:
         return emit(kind, image if widths is None else emit("Pad", image, widths, fill), **attributes)
 
+    def finished(y: Value) -> Value | Held:
+        y = _channels_last(step, y)
+        return Held(builder.cast(y, step.output().dtype or F32), wanted) if on_integers else y
+
     if step.name == "MAX_POOL_2D":
-        return _channels_last(step, pooled("MaxPool", x, -math.inf))
+        return finished(pooled("MaxPool", x, -math.inf))
     is_l2 = step.name == "L2_POOL_2D"
     mean = pooled("AveragePool", emit("Mul", x, x) if is_l2 else x)
     if widths is not None:  # the padding must not count
         ones = emit("Expand", np.float32(1), step.builder.vector([1, 1], step.builder.sizes(x, 2, 4)))
         mean = emit("Div", mean, pooled("AveragePool", ones))
-    return _channels_last(step, emit("Sqrt", mean) if is_l2 else mean)
+    if on_integers:  # a half goes away from zero, even if the division left it a little short
+        mean = emit("Add", mean, emit("Mul", emit("Sign", mean), 0.5 + 0.25 / math.prod(kernel)))
+    return finished(emit("Sqrt", mean) if is_l2 else mean)
 
 
 def _deconvolved(
@@ -149,28 +164,23 @@ def deconvolve_with_bias(step: Step) -> Value:
     return _deconvolved(step, x, weights, step.optional(2), strides, sizes, padding == 1)
 
 
-@translates("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR")
-def resize(step: Step) -> Value:
-    corners, centers = step.option("AlignCorners"), step.option("HalfPixelCenters")
-    if corners and centers:
-        raise UnsupportedError("align_corners and half_pixel_centers cannot both be set")
-    coordinates = "align_corners" if corners else "half_pixel" if centers else "asymmetric"
-    attributes = {"mode": "linear", "coordinate_transformation_mode": coordinates}
-    if step.name != "RESIZE_BILINEAR":
-        attributes |= {
-            "mode": "nearest",
-            "nearest_mode": "round_prefer_ceil" if corners or centers else "floor",
-        }
-    x = step.input(0, perm=_FIRST)
-    sizes = step.builder.vector(step.builder.sizes(x, 0, 2), step.vector(1))  # onnxruntime mishandles `axes`
-    return _channels_last(step, step.emit("Resize", x, None, None, sizes, **attributes))
-
-
 @translates("DEPTH_TO_SPACE", "SPACE_TO_DEPTH")
 def move_blocks(step: Step) -> Value:
     kind = "DepthToSpace" if step.name == "DEPTH_TO_SPACE" else "SpaceToDepth"
     (size,) = _positive("block size", [step.option("BlockSize")])
-    return _channels_last(step, step.emit(kind, step.input(0, perm=_FIRST), blocksize=size))
+    builder, emit, x = step.builder, step.emit, step.input(0, rank=4)
+    if builder.dtype(x).is_float:
+        return _channels_last(step, emit(kind, builder.transposed(x, _FIRST), blocksize=size))
+    # onnxruntime has these two for floats only.
+    batch, height, width, depth = (builder.sizes(x, axis, axis + 1) for axis in range(4))
+    grow, shrink = ("Mul", "Div") if kind == "DepthToSpace" else ("Div", "Mul")
+    after = [emit(grow, height, size), emit(grow, width, size), emit(shrink, depth, size * size)]
+    if kind == "DepthToSpace":
+        blocks = builder.vector(batch, height, width, [size, size], after[2])
+    else:
+        blocks = builder.vector(batch, after[0], [size], after[1], [size], depth)
+    x = builder.transposed(builder.reshaped(x, blocks), (0, 1, 3, 2, 4, 5))
+    return builder.reshaped(x, builder.vector(batch, *after))
 
 
 @translates("LOCAL_RESPONSE_NORMALIZATION")

@@ -24,10 +24,9 @@ def with_vector(step: Step) -> Value:
 
 @translates("RESHAPE")
 def reshape(step: Step) -> Value:
-    builder = step.builder
+    builder, target = step.builder, step.option("NewShape", ())
     if step.has(1) and (builder.rank(step.stored(1)) == 1 or "NewShape" not in step.operator.options):
         return builder.reshaped(step.input(0), step.vector(1))
-    target = step.option("NewShape", ())
     return builder.reshaped(
         step.input(0), builder.vector(() if target == (0,) else target)
     )  # [0] was a scalar
@@ -37,6 +36,8 @@ def reshape(step: Step) -> Value:
 def squeeze(step: Step) -> Value:
     x = step.input(0)
     axes = sorted({normalize_axis(axis, step.builder.rank(x)) for axis in step.option("SqueezeDims", ())})
+    if not axes and step.output().has_rank and not step.output().shape:
+        return step.builder.scalar(x)
     return step.emit("Squeeze", x, axes or None)
 
 
@@ -184,7 +185,22 @@ def zeros_like(step: Step) -> Value:
 
 @translates("RANGE")
 def arange(step: Step) -> Value:
-    return step.emit("Range", *map(step.builder.scalar, step.inputs()))
+    builder, emit = step.builder, step.emit
+    start, limit, delta = (builder.scalar(step.input(index)) for index in range(3))
+    if not builder.dtype(start).is_float:
+        return emit("Range", start, limit, delta)
+    # LiteRT counts the elements in float32, and adds up the steps.
+    count = builder.cast(emit("Ceil", emit("Abs", emit("Div", emit("Sub", limit, start), delta))), I64)
+    return emit("CumSum", emit("Where", emit("Equal", emit("Range", 0, count, 1), 0), start, delta), 0)
+
+
+@translates("RANDOM_UNIFORM", "RANDOM_STANDARD_NORMAL")
+def random(step: Step) -> Value:
+    """The numbers are not LiteRT's. As there, seeds of 0 mean none."""
+    first, second = step.option("Seed"), step.option("Seed2")
+    seed = {"seed": float((first * 4099 + second) % (1 << 24))} if first or second else {}
+    kind = "RandomUniformLike" if step.name == "RANDOM_UNIFORM" else "RandomNormalLike"
+    return step.emit(kind, step.emit("Expand", np.float32(0), step.vector(0)), **seed)
 
 
 @translates("ONE_HOT")

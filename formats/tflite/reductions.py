@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...ops.checks import normalize_axis
-from ...values.dtypes import I32
+from ...values.dtypes import BOOL, I32
 from .builder import Value
 from .elementwise import activated
 from .step import Step, translates
@@ -24,6 +24,8 @@ def _reduced(step: Step, kind: str, x: Value) -> Value:
     builder, axes, keepdims = step.builder, step.vector(1), int(step.option("KeepDims"))
     if (known := builder.known(axes)) is None:
         return step.emit(kind, x, axes, keepdims=keepdims, noop_with_empty_axes=1)
+    if builder.facts[x].shape is None and known and (min(known) >= 0 or max(known) < 0):
+        return step.emit(kind, x, sorted(set(known)), keepdims=keepdims)
     rank = builder.rank(x)
     distinct = sorted({normalize_axis(axis, rank) for axis in known}) if rank else []
     return step.emit(kind, x, distinct, keepdims=keepdims) if distinct else x
@@ -45,7 +47,9 @@ def logical_reduction(step: Step) -> Value:
 @translates("ARG_MAX", "ARG_MIN")
 def place_of_extreme(step: Step) -> Value:
     kind = "ArgMax" if step.name == "ARG_MAX" else "ArgMin"
-    return step.emit(kind, step.input(0), axis=step.constants(1, 1)[0], keepdims=0)
+    x = step.input(0)
+    x = step.builder.cast(x, I32) if step.builder.dtype(x) is BOOL else x
+    return step.emit(kind, x, axis=step.constants(1, 1)[0], keepdims=0)
 
 
 @translates("TOPK_V2")

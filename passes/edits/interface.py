@@ -41,7 +41,7 @@ class InterfaceEdits:
             return
         main = functions.main_function(module)
         if self.constant_initializers:
-            _freeze_initializers(main)
+            freeze_initializers(main)
         if self.dims:
             _bind_dims(main, self.dims)
         early = {name: shape for name, shape in self.input_shapes.items() if name not in self.inputs}
@@ -55,7 +55,7 @@ class InterfaceEdits:
                 _set_shape(main, name, shape)
 
 
-def _unknown(role: str, name: str, known: Iterable[str]) -> InputError:
+def unknown_name(role: str, name: str, known: Iterable[str]) -> InputError:
     from difflib import get_close_matches
 
     known = list(dict.fromkeys(known))
@@ -73,17 +73,18 @@ def _sign(
     functions.set_notes(main, "arg_attrs", notes)
 
 
-def _freeze_initializers(main: FuncOp) -> None:
+def freeze_initializers(main: FuncOp, unless: str = "") -> None:
+    """Makes constants of the inputs that have a default, but for those with the note `unless`."""
     block, notes = main.body.block, functions.argument_notes(main)
     assert block.first_op is not None
     for argument, entry in reversed(list(zip(main.args, notes))):
-        if functions.DEFAULT in entry:
+        if functions.DEFAULT in entry and unless not in entry:
             names = {RESULT_NAMES: encode([decode(entry[functions.NAME])])} if functions.NAME in entry else {}
             constant = ConstantOp.of(decode(entry[functions.DEFAULT]), names)
             block.insert_op_before(constant, block.first_op)
             argument.replace_all_uses_with(constant.results[0])
             block.erase_arg(argument)
-    _sign(main, [entry for entry in notes if functions.DEFAULT not in entry])
+    _sign(main, [entry for entry in notes if functions.DEFAULT not in entry or unless in entry])
 
 
 def _resized(type_: Attribute, notes: dict[str, Attribute], sizes: Sequence[Size]) -> Attribute:
@@ -111,7 +112,7 @@ def _bind_dims(main: FuncOp, dims: Mapping[str, int | str]) -> None:
     known = [name for entry in notes for name in functions.dim_names(entry).values()]
     for name in dims:
         if name not in known:
-            raise _unknown("input size", name, known)
+            raise unknown_name("input size", name, known)
     for argument, entry in zip(main.args, notes):
         if sizes := _sizes(argument.type, entry):
             set_type(
@@ -135,7 +136,7 @@ def _set_shape(main: FuncOp, name: str, shape: Sequence[Size]) -> None:
         raise InputError(f"the model has {len(required)} inputs, so a shape needs a name, as in NAME:1,3,h,w")
     name = name or required[0]
     if name not in names:
-        raise _unknown("input", name, required)
+        raise unknown_name("input", name, required)
     argument, entry = main.args[names.index(name)], notes[names.index(name)]
     old = _sizes(argument.type, entry)
     if tensor_parts(argument.type) is None or (old is not None and len(old) != len(shape)):
@@ -169,7 +170,7 @@ def _without_sizes(type_: Attribute) -> Attribute:
     return type_ if shape is None else tensor_type(dtype, (None,) * len(shape))
 
 
-def _named_values(main: FuncOp) -> dict[str, tuple[SSAValue, dict[str, Attribute]]]:
+def named_values(main: FuncOp) -> dict[str, tuple[SSAValue, dict[str, Attribute]]]:
     """The values of the main graph, each with the notes that it would have as an input or output."""
     found: dict[str, tuple[SSAValue, dict[str, Attribute]]] = {}
     for op in main.body.block.ops:
@@ -189,10 +190,10 @@ def _named_values(main: FuncOp) -> dict[str, tuple[SSAValue, dict[str, Attribute
 
 def _cut(main: FuncOp, inputs: Sequence[str], outputs: Sequence[str]) -> None:
     """Keeps the nodes between `inputs` and `outputs`. An old input stays if they still read it."""
-    block, values = main.body.block, _named_values(main)
+    block, values = main.body.block, named_values(main)
     for name in (*inputs, *outputs):
         if name not in values:
-            raise _unknown("value", name, values)
+            raise unknown_name("value", name, values)
         if fact_of(values[name][0].type).dtype is None:
             raise InputError(f"the type of {name!r} cannot be inferred, so the model cannot be cut there")
     types, notes = list(main.function_type.outputs), dict(zip(main.args, functions.argument_notes(main)))
@@ -208,14 +209,29 @@ def _cut(main: FuncOp, inputs: Sequence[str], outputs: Sequence[str]) -> None:
         listed.append(block.insert_arg(value.type, position))
         notes[listed[-1]] = entry
         value.replace_all_uses_with(listed[-1])
-    live = _ancestors(block.last_op)
-    for op in reversed(list(block.ops)):
-        if op not in live:
-            Rewriter.erase_op(op)
+    _erase_unreturned(main)
     for argument in reversed(main.args):
         if argument not in listed and not argument.uses:
             block.erase_arg(argument)
     _sign(main, [notes[argument] for argument in main.args], types)
+
+
+def return_only(main: FuncOp, outputs: Sequence[tuple[SSAValue, Mapping[str, Attribute]]]) -> None:
+    """Each value comes with its notes. The inputs stay as they are."""
+    assert main.body.block.last_op is not None
+    Rewriter.replace_op(main.body.block.last_op, ReturnOp.make([value for value, _ in outputs], ()))
+    functions.set_notes(main, "res_attrs", [notes for _, notes in outputs])
+    _erase_unreturned(main)
+    _sign(main, functions.argument_notes(main), [value.type for value, _ in outputs])
+
+
+def _erase_unreturned(main: FuncOp) -> None:
+    block = main.body.block
+    assert block.last_op is not None
+    live = _ancestors(block.last_op)
+    for op in reversed(list(block.ops)):
+        if op not in live:
+            Rewriter.erase_op(op)
 
 
 def _ancestors(last: Operation) -> set[Operation]:

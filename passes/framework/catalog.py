@@ -65,6 +65,7 @@ MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
         "lowering.normalizations",
         "lowering.positions",
         "lowering.products",
+        "lowering.transcendentals",
     ),
     "threshold-first": ("detection.survivors.rules",),
     EAGER: ("networks.eager",),

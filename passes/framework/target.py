@@ -70,6 +70,9 @@ class Target:
         loop only where that is no slower.
     before_passes, before_legalizing: steps on the whole module.
     after_optimizing: a last step of a job that optimises, for rewrites that the general rules would undo.
+    reread: gives a module that was just read in a form that suits the target better, or None.
+    has_signatures: whether its files hold every signature of a .tflite file, and not just one.
+    require_fusion: raises if detection is not fused as far as its runtime allows. It comes after the passes.
     is_ready: a quick test, without facts, that a module is legal already.
     labelling: wraps the writing of types and sizes into a function. `--skip` takes its name.
     formats: the first is the default. xonnx's own text and drawings can always be written too.
@@ -98,6 +101,9 @@ class Target:
     runner_format: Format | None = None
     has_optional_inputs: bool = True
     obstacles: Callable[[Graph], Iterable[Obstacle]] | None = None
+    reread: Callable[[ModuleOp], ModuleOp | None] | None = None
+    has_signatures: bool = False
+    require_fusion: Callable[[ModuleOp, Options], None] | None = None
 
     def objection(self, op: Operation, graph: Graph) -> str | None:
         """Why `op` is illegal, or None."""

@@ -68,7 +68,7 @@ def test_a_closed_pipe_is_quiet(source):
         (["--load", "missing.py"], 1, "missing.py: error: there is no such file"),
         (["-p", "mlir-opt{executable=no-such-program}"], 1, "the pass mlir-opt failed"),
         (["--report", "missing/r.html"], 1, "missing/r.html: error: cannot write the file: its folder"),
-        (["-o", "out.tflite"], 1, "out.tflite: error: .tflite is read, but cannot be written"),
+        (["-o", "out.tflite", "--target", "onnx"], 1, "the target onnx cannot be written as .tflite"),
         (["--remarks-json", "."], 1, "it is a directory"),
         (["--split-input-file", "--summary"], 2, "cannot go with --split-input-file"),
         (["-O", "--check-inputs", "missing.npz"], 1, "missing.npz: error: cannot read"),

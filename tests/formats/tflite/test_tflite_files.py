@@ -61,9 +61,9 @@ def test_reading_imports_neither_onnx_nor_numba(tmp_path):
 
 def test_everything_unsupported_is_listed_at_once():
     main, test, body = CASES["growing_loop"]()
-    main.op("SVDF", main.op("SVDF", 0))
-    body.op("Frob\x1bnicate", 0, out="resource")
-    with pytest.raises(UnsupportedError, match=r"RESOURCE tensor, SVDF \(2\), custom Frob\\x1bnicate$"):
+    main.op("RFFT2D", main.op("RFFT2D", 0))
+    body.op("Frob\x1bnicate", 0, out="variant")
+    with pytest.raises(UnsupportedError, match=r"RFFT2D \(2\), VARIANT tensor, custom Frob\\x1bnicate$"):
         read(main, test, body)
 
 
@@ -129,6 +129,6 @@ def test_a_bad_model_is_refused(message):
 
 
 def test_the_manual_lists_every_operator():
-    table = (Path(__file__).parents[3] / "docs/tflite.md").read_text().partition("## Operators")[2]
+    table = (Path(__file__).parents[3] / "docs/tflite-reading.md").read_text().partition("## Operators")[2]
     listed = set(re.findall(r"\w+", table.partition("The fused")[0]))
     assert {name.removeprefix("custom ") for name in TRANSLATIONS} <= listed

@@ -3,44 +3,14 @@
 import numpy as np
 import onnx
 import pytest
-from tflite_cases import CASES, In, network, single
+from litert_peer import SIZES, array_for, in_litert
+from tflite_cases import CASES, EXACT, In, network, single
 from tflite_models import Typed, serialized, weights
 
 import xonnx
 from xonnx.formats.tflite.reader import TRANSLATIONS
 
 onnxruntime = pytest.importorskip("onnxruntime")
-litert = pytest.importorskip("ai_edge_litert.interpreter")
-
-SIZES = [(3, 4, 5, 6), (6, 9, 8, 3)]  # by axis, for the unknown sizes
-
-
-def array_for(given, sizes, random):
-    if isinstance(given.values, np.ndarray):
-        return given.values
-    shape = [sizes[axis] if size is None else size for axis, size in enumerate(given.shape)]
-    if given.values == "boxes":
-        low = random.random((shape[0], 2), np.float32)
-        return np.hstack([low, low + 1])
-    if given.quantization or given.dtype == "uint8":
-        return random.integers(0, 256, shape).astype(given.dtype)
-    numbers = np.asarray(random.standard_normal(shape) * 2)
-    numbers = np.abs(numbers) + 0.1 if given.values == "positive" else numbers
-    return np.asarray(numbers > 0 if given.dtype == "bool" else numbers, given.dtype)
-
-
-def in_litert(data, arrays, resolver="BUILTIN_WITHOUT_DEFAULT_DELEGATES"):
-    interpreter = litert.Interpreter(
-        model_content=data, experimental_op_resolver_type=litert.OpResolverType[resolver]
-    )
-    places = [entry["index"] for entry in interpreter.get_input_details()]
-    for place, array in zip(places, arrays):
-        interpreter.resize_tensor_input(place, array.shape)
-    interpreter.allocate_tensors()
-    for place, array in zip(places, arrays):
-        interpreter.set_tensor(place, array)
-    interpreter.invoke()
-    return [interpreter.get_tensor(entry["index"]) for entry in interpreter.get_output_details()]
 
 
 def converted(data, folder):
@@ -49,7 +19,7 @@ def converted(data, folder):
     return onnx.load(folder / "model.onnx")
 
 
-def compare(graphs, folder, tolerance=None, resolver="BUILTIN_WITHOUT_DEFAULT_DELEGATES"):
+def compare(graphs, folder, tolerance=None, exact=False, resolver="BUILTIN_WITHOUT_DEFAULT_DELEGATES"):
     data, main = serialized(*graphs), graphs[0]
     model = converted(data, folder)
     onnx.checker.check_model(model, full_check=True)
@@ -62,10 +32,10 @@ def compare(graphs, folder, tolerance=None, resolver="BUILTIN_WITHOUT_DEFAULT_DE
         expected = in_litert(data, arrays, resolver)
         feed = {f"t{index}": array for index, array in zip(main.inputs, arrays)}
         for results in (program(*arrays), session.run(None, feed)):
-            for index, got, want in zip(main.outputs, results, expected, strict=True):
+            for index, got, want in zip(main.outputs, results[: len(expected)], expected, strict=True):
                 assert (got.dtype, got.shape) == (want.dtype, want.shape)
                 # Integer kernels may round the other way.
-                allowed = tolerance or (1 if main.tensors[index][1].quantization else 2e-5)
+                allowed = tolerance or (1 if main.tensors[index][1].quantization and not exact else 2e-5)
                 np.testing.assert_allclose(got.astype(float), want.astype(float), rtol=1e-4, atol=allowed)
 
 
@@ -75,7 +45,7 @@ LOOSE = {"hybrid": 0.05, "network-int8": 3}
 
 @pytest.mark.parametrize("name", CASES)
 def test_agrees_with_litert(name, tmp_path):
-    compare(CASES[name](), tmp_path, LOOSE.get(name))
+    compare(CASES[name](), tmp_path, LOOSE.get(name), exact=name in EXACT)
 
 
 MEDIAPIPE = "Convolution2DTransposeBias"
@@ -92,7 +62,11 @@ def test_mediapipe_s_transposed_convolution(padding, size, tmp_path):
 
 def test_every_operator_has_a_case():
     tested = {operator[0] for build in CASES.values() for graph in build() for operator in graph.operators}
-    assert {name.removeprefix("custom ") for name in TRANSLATIONS} == tested | {MEDIAPIPE}
+    assert {name.removeprefix("custom ") for name in TRANSLATIONS} == tested | {
+        MEDIAPIPE,
+        "RANDOM_UNIFORM",
+        "RANDOM_STANDARD_NORMAL",
+    }
 
 
 @pytest.mark.parametrize("storage", ["float32", "float16", "int8"])

@@ -1,0 +1,1 @@
+"""The target `tflite`: builtin operators for LiteRT, written without TensorFlow."""
