@@ -79,7 +79,7 @@ MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
 }
 
 # Each module has an `EXTENSION`, as a user would write it. Their rules are tried after those above.
-PLUG_INS = ("detection.extension", "static_shapes.extension")
+PLUG_INS = ("transformers.extension", "detection.extension", "static_shapes.extension")
 
 
 @cache

@@ -1,0 +1,57 @@
+"""Spells out the broadcasting that MatMul, Add and Mul did, for the operators that do not broadcast."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ...values import dim
+from ...values.dim import Dim
+from ..framework.graph import Graph, Value
+
+
+class Axis(NamedTuple):
+    """A place to read a size from."""
+
+    value: Value
+    index: int
+
+    def size(self, graph: Graph) -> Dim:
+        return graph.fact(self.value).dims[self.index]
+
+
+def covers(size: Dim, other: Dim) -> bool:
+    """Whether broadcasting `size` with `other` provably gives `size`."""
+    return dim.broadcast(size, other) == size
+
+
+def stretched(graph: Graph, x: Value, wanted: Iterable[tuple[int, Axis | int]]) -> Value:
+    """`x`, broadcast on each of these axes with the size beside it. Where that changes nothing, no node is made."""
+    sizes, rounds = list(graph.fact(x).dims), list[dict[int, Axis | int]]()
+    for axis, source in wanted:
+        size = source if isinstance(source, int) else source.size(graph)
+        if not covers(sizes[axis], size):
+            sizes[axis] = dim.broadcast(sizes[axis], size)
+            free = next((entries for entries in rounds if axis not in entries), None)
+            if free is None:
+                rounds.append(free := {})
+            free[axis] = source
+    for entries in rounds:
+        parts = [_vector_of(graph, entries.get(axis, 1)) for axis in range(len(sizes))]
+        x = graph.emit("Expand", x, graph.emit("Concat", *parts, axis=0))
+    return x
+
+
+def with_rank(graph: Graph, x: Value, rank: int) -> Value:
+    missing = rank - graph.fact(x).rank
+    return graph.emit("Unsqueeze", x, axes=list(range(missing))) if missing else x
+
+
+def _vector_of(graph: Graph, source: Axis | int) -> Value:
+    size = source if isinstance(source, int) else source.size(graph)
+    if isinstance(size, int):
+        return graph.constant([size])
+    assert isinstance(source, Axis)
+    # Reading it where it first appears lets all layers share one Expand.
+    value, index = next(graph.tensors_sized(size), source)
+    return graph.emit("Gather", graph.emit("Shape", value), [index], axis=0)
