@@ -38,6 +38,8 @@ TARGET = Target(
     "xonnx's own IR, with detection fused; it can still be saved for any target",
     rules=ONNX.rules,
     avoids=ONNX.avoids,
+    keeps=ONNX.keeps,
+    keeps_weight_ranges=ONNX.keeps_weight_ranges,
     labelling=ONNX.labelling,
     has_signatures=True,
     formats=(MLIR, DOT),

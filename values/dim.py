@@ -207,7 +207,7 @@ def broadcast(a: Dim, b: Dim) -> Dim | None:
     if not isinstance(a, Expr) or not isinstance(b, Expr):
         fixed, other = (b, a) if isinstance(a, Expr) else (a, b)
         return None if equal(other, fixed) is False and equal(other, 1) is False else fixed
-    ours, theirs = _broadcast_parts(a), _broadcast_parts(b)
+    ours, theirs = broadcast_parts(a), broadcast_parts(b)
     if theirs <= ours:
         return a
     if ours <= theirs:
@@ -225,9 +225,10 @@ def broadcast(a: Dim, b: Dim) -> Dim | None:
     return function("broadcast", *_ordered(a, b), max(min(a.lo, b.lo), 0), max(a.hi, b.hi))
 
 
-def _broadcast_parts(dim: Dim) -> set[Dim]:
+def broadcast_parts(dim: Dim) -> set[Dim]:
+    """The sizes that were broadcast to give it."""
     if isinstance(dim, Expr) and dim.atom is not None and dim.atom.kind == "broadcast":
-        return _broadcast_parts(dim.atom.args[0]) | _broadcast_parts(dim.atom.args[1])
+        return broadcast_parts(dim.atom.args[0]) | broadcast_parts(dim.atom.args[1])
     return {dim}
 
 

@@ -102,5 +102,7 @@ def absorb_negation(op: Op, graph: Graph) -> Value | None:
 def divide_instead_of_reciprocal(x: Term, y: Term) -> Rewrite:
     """x * (1 / y) -> x / y"""
     inverse = sole(Reciprocal(y) | 1 / y)
-    yield x * inverse
+    graph = yield (product := x * inverse)
+    if graph.is_kept(product.op):
+        return None
     return x / y if y.dtype is not None and y.dtype.is_float and x.value is not inverse.value else None

@@ -28,7 +28,7 @@ from ...values.fact import Fact
 from ...values.tensor import Array, Tensor
 from .analysis.semantics import KEPT_FOR_BACK_ENDS, OnnxSemantics
 from .analysis.sensitivity import Sensitivity
-from .options import EXPORT
+from .options import EXPORT, OPTIMIZE
 
 if TYPE_CHECKING:
     from .options import Options
@@ -56,6 +56,7 @@ class Graph(Rewriter):
         super().__init__(root, table, report, fold_limit)
         self.options = options
         self.is_lowering = EXPORT in options.families  # then what is emitted need not suit the target yet
+        self.is_optimizing = options.families >= OPTIMIZE  # other passes do as they are told
         self.memos: dict[str, Any] = {}  # what rules keep between visits, by module
         self.onnx = cast(OnnxSemantics, table.dialects.semantics[0])
         self.onnx.may_round = self._may_fold
@@ -163,6 +164,13 @@ class Graph(Rewriter):
     def option(self, name: str, default: Any = None) -> Any:
         """An option of the pass that is running."""
         return self.options.of_pass.get(name, default)
+
+    def is_kept(self, op: Op) -> bool:
+        """Whether the target wants `op` spelt as it is. If so, it declines with the reason."""
+        keeps = self.options.target.keeps
+        if reason := keeps and self.is_optimizing and keeps(op, self):
+            self.decline(reason)
+        return bool(reason)
 
     def is_returned(self, value: Value) -> bool:
         return self.find_user(value, lambda user: self.dialects.meaning(user).is_terminator) is not None

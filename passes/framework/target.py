@@ -62,6 +62,9 @@ class Target:
         operations, before the shared ones of that family and the decompositions.
     skip: the names of rules that it turns off, decompositions included.
     avoids: why a rule that simplifies must not make this operation, though it is legal; or None.
+    keeps: why an operation must stay as it is spelt, because a later tool looks for it; or None. The rules that
+        would respell such a block ask.
+    keeps_weight_ranges: no scale is folded into a matrix if that would cost precision once it is quantised.
     dialects: those that its files can hold.
     families: the rules that every model needs for it, even if no pass was asked for.
     has_optional_inputs: if not, an input that has an initializer becomes a constant.
@@ -100,6 +103,8 @@ class Target:
     runner: Callable[[Options, Sequence[str]], Any] | None = None
     runner_format: Format | None = None
     has_optional_inputs: bool = True
+    keeps: Callable[[Any, Graph], str | None] | None = None
+    keeps_weight_ranges: bool = False
     obstacles: Callable[[Graph], Iterable[Obstacle]] | None = None
     reread: Callable[[ModuleOp], ModuleOp | None] | None = None
     has_signatures: bool = False

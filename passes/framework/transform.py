@@ -29,6 +29,7 @@ from ...values.dtypes import F16
 from ...values.fact import Fact
 from . import call_graph
 from .analysis.declared import meet
+from .analysis.declared_names import claims_in, unproved
 from .analysis.semantics import OnnxSemantics
 from .analysis.write_back import TypeWriter
 from .catalog import selected_rules
@@ -145,6 +146,8 @@ class _ModuleRun:
             _count_unfolded(left, graph)
         if families - {SHAPE_INFERENCE}:
             _settle_constants(left, graph, as_initializers=CANONICALIZATION in families)
+        if options.target.keeps and graph.is_optimizing and isinstance(root, FuncOp) and not is_callee:
+            _follow_declared_names(root, left, table, arguments)
         labelling = options.target.labelling
         with (
             labelling(left, graph) if labelling and labelling.__name__ not in options.skip else nullcontext()
@@ -157,6 +160,18 @@ class _ModuleRun:
                 _ModuleRun(op, options, self.rules).run()
             elif op.regions and op.parent_op() is not self.module and op.has_trait(IsolatedFromAbove):
                 self._rewrite(op, None, keeps_signature=True)
+
+
+def _follow_declared_names(
+    function: FuncOp, operations: Sequence[Operation], table: FactTable, arguments: Sequence[Fact] | None
+) -> None:
+    """Infers with one symbol for each name, if that proves what the model declares and nothing else does."""
+    has_spelt_out_attention = any(op.name == "onnx.Softmax" for op in operations)
+    claims = claims_in(operations) if has_spelt_out_attention else []
+    if unproved(claims, table):
+        infer_afresh(function, table, _declared_arguments(function, by_name=True))
+        if unproved(claims, table):
+            infer_afresh(function, table, arguments)
 
 
 def _count_unfolded(operations: Sequence[Operation], graph: Graph) -> None:
@@ -212,12 +227,12 @@ def _default_fold_limit(module: ModuleOp) -> int:
     return max(MIN_FOLD_LIMIT, 1 << max((weights // _SHARE_OF_WEIGHTS).bit_length() - 1, 0))
 
 
-def _declared_arguments(function: FuncOp) -> list[Fact]:
+def _declared_arguments(function: FuncOp, by_name: bool = False) -> list[Fact]:
     """Each axis has a symbol of its own, as runtimes accept unequal sizes of one name.
 
     In text that states no opset, as onnx-mlir's, a shared name is a promise, and so is one symbol.
     """
-    sized = cache(symbol) if Opsets.around(function).versions is None else symbol
+    sized = cache(symbol) if by_name or Opsets.around(function).versions is None else symbol
     arguments = []
     for type_, notes in zip(function.function_type.inputs, functions.argument_notes(function)):
         names = {axis: name for axis, name in functions.dim_names(notes).items() if name not in ("", "?")}

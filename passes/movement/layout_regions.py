@@ -235,7 +235,7 @@ def move_exact_operators_to_neighbouring_layout(op: Op, graph: Graph) -> Sequenc
 
 def _move_neighbours(op: Op, graph: Graph, excluded: frozenset[str]) -> Sequence[Value] | None:
     made = layout_made_by(op, graph)
-    if made is None or graph.fact(op.results[0]).items is not None:
+    if made is None or graph.fact(op.results[0]).items is not None or graph.is_kept(op):
         return None
     # A large region has many borders, and is the same from each of them until something is rewritten.
     failed = graph.memos.setdefault(__name__, {})

@@ -31,6 +31,8 @@ def move_signs_to_shared_factor(op: Op, graph: Graph) -> Sequence[Value] | None:
         signs = _signs(value, factor, graph)
         if signs is None:
             continue
+        if graph.is_kept(op):
+            return None
         products: list[tuple[Op, Value]] = []
         for user in graph.users(factor):
             mul = graph.reader(user, "Mul")

@@ -127,7 +127,7 @@ def split_instead_of_slices(op: Op, graph: Graph) -> Sequence[Value] | None:
     if graph.single_use(x) or graph.fact(x).items is not None or graph.fact(x).value is not None:
         return None
     own = cut_of(op.results[0], graph)
-    if own is None or own.run is None:
+    if own is None or own.run is None or graph.is_kept(op):
         return None
     if not graph.few_users(x, _MAX_ATTEMPTS) and not _tries_for_all(op, own.axis, graph):
         return None

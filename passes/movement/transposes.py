@@ -96,6 +96,8 @@ def _reshaped_first(x: Value, transpose: Op, reshape: Op, graph: Graph) -> tuple
     back = _same_order(shape, have, _inverse(permutation_of(transpose, graph)))
     if not back:
         return None
+    if shape[0] == 1:  # a batch of 1 stays in front, where later tools expect it
+        back = [0, *(axis for axis in back if axis)]
     first = reshaped(graph, x, [shape[axis] for axis in back], _permuted_target(reshape, back, graph))
     return first and (first, _inverse(back))
 

@@ -16,6 +16,7 @@ from .affine import (
     is_inference_normalization,
     own_weight,
     scaled,
+    scaled_matrix,
     shifted,
     varies_only_along,
 )
@@ -98,7 +99,11 @@ def _into_matmul(op: Op, affine: Affine, graph: Graph, depth: int) -> Value | No
         return None
     index, axis = (1, -1) if graph.fact(b).value is not None else (0, -2)
     old = own_weight(op.operands[index], graph) if varies_only_along(axis, affine.scale) else None
-    new = None if old is None else scaled(old, affine.scale.reshape((1, -1) if index else (-1, 1)))
+    new = (
+        None
+        if old is None
+        else scaled_matrix(old, affine.scale.reshape((1, -1) if index else (-1, 1)), graph)
+    )
     if new is None:
         return None
     operands = (a, new) if index else (new, b)
@@ -125,7 +130,7 @@ def _into_gemm(op: Op, affine: Affine, graph: Graph, depth: int) -> Value | None
     )
     new = b
     if affine.scale is not None and old is not None:
-        new = scaled(old, affine.scale[:, None] if graph.attr(op, "transB") else affine.scale)
+        new = scaled_matrix(old, affine.scale[:, None] if graph.attr(op, "transB") else affine.scale, graph)
     return None if new is None or bias is None else graph.rebuild(op, a, new, *bias, beta=None)[0]
 
 

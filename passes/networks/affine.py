@@ -12,6 +12,8 @@ from ..framework.graph import Graph, Op, Value
 
 AFFINE_KINDS = ("Mul", "Div", "Add", "Sub", "BatchNormalization")
 
+_MAX_WIDENING = 1.2
+
 
 class Affine(NamedTuple):
     """`scale` and `shift` are float64, have the rank of `x`, and do not enlarge it. None is 1 or 0."""
@@ -110,6 +112,22 @@ def scaled(weight: Array, scale: Array) -> Array | None:
         largest < np.finfo(weight.dtype).tiny * 1024 and weight.any() and scale.any()
     ):
         return None
+    return result
+
+
+def scaled_matrix(weight: Array, scale: Array, graph: Graph) -> Array | None:
+    """As `scaled`. A quantiser gives a whole matrix one step, so a channel that is scaled down loses digits."""
+    result = scaled(weight, scale)
+    if (
+        result is None
+        or scale.size == 1
+        or not (graph.is_optimizing and graph.options.target.keeps_weight_ranges)
+    ):
+        return result
+    if np.abs(result).max(initial=0) > _MAX_WIDENING * np.abs(scale).min() * np.abs(weight).max(initial=0):
+        return graph.decline(
+            "it would widen the range of the weights, which costs precision once they are quantised"
+        )
     return result
 
 

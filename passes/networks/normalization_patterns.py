@@ -13,7 +13,7 @@ from ...values.fact import all_ints
 from ..framework.elementwise import either_way
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import RECOMPOSITION
-from ..framework.patterns.operators import ReduceMean, Sqrt
+from ..framework.patterns.operators import Reciprocal, ReduceMean, Sqrt
 from ..framework.patterns.rules import pattern_decorator
 from ..framework.patterns.terms import Ints, Rewrite, Term, require, sole
 from .expressions import same_shape
@@ -27,12 +27,13 @@ recomposition = partial(RULES.rewrite, family=RECOMPOSITION, exact=False)
 def recompose_normalization(x: Term, axes: Ints, epsilon: float) -> Rewrite:
     """d / sqrt(mean(d * d) + e) -> rms_norm(d); with d = x - mean(x), layer_norm(x) or instance_norm(x)"""
 
-    def root_mean_square(d: Term) -> Term:
-        return sole(Sqrt(ReduceMean(d * d | d**2, axes=axes) + epsilon))
+    def normalized(d: Term, again: Term) -> Term:
+        root = sole(Sqrt(ReduceMean(again * again | again**2, axes=axes) + epsilon))
+        return d / root | d * sole(Reciprocal(root) | 1 / root)
 
     # Some exporters compute the deviation twice.
-    centred = (x - ReduceMean(x, axes=axes)) / root_mean_square(x - ReduceMean(x, axes=axes))
-    graph = yield centred | x / root_mean_square(x)
+    centred = normalized(x - ReduceMean(x, axes=axes), x - ReduceMean(x, axes=axes))
+    graph = yield centred | normalized(x, x)
     require(
         x.dtype is F32 and axes and 0 <= epsilon < np.inf, "it needs float32 and an epsilon of at least 0"
     )

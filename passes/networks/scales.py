@@ -11,7 +11,7 @@ from ...values.dtypes import F32, F64
 from ...values.tensor import Array
 from ..framework.graph import Graph, Op, Value
 from .absorption import ABSORBERS, absorbed, may_absorb
-from .affine import AFFINE_KINDS, Affine, affine_of, own_weight, scaled, varies_only_along
+from .affine import AFFINE_KINDS, Affine, affine_of, own_weight, scaled, scaled_matrix, varies_only_along
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -53,6 +53,8 @@ def fold_into_later_weights(op: Op, graph: Graph) -> Sequence[Value] | None:
         return None
     affine = affine_of(op, graph)
     if affine is None or graph.fact(affine.x).dtype not in (F32, F64):
+        return None
+    if graph.is_kept(op):
         return None
     if _ends_fused_pattern(affine.x, graph):
         return graph.decline("it ends a Gelu or a normalisation, which runtimes fuse")
@@ -111,7 +113,7 @@ def _new_parameters(op: Op, affine: Affine, graph: Graph) -> list[Value | Array 
     axis = 0 if graph.attr(op, "transA") else -1
     if affine.scale is None or not varies_only_along(axis, affine.scale):
         return None
-    new = scaled(weight, affine.scale.reshape((1, -1) if graph.attr(op, "transB") else (-1, 1)))
+    new = scaled_matrix(weight, affine.scale.reshape((1, -1) if graph.attr(op, "transB") else (-1, 1)), graph)
     return None if new is None else [new, *op.operands[2:]]
 
 

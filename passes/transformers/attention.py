@@ -90,12 +90,11 @@ def _fitted(q: Value, k: Value, v: Value, mask: Value | None, graph: Graph) -> l
     shared = [(axis, Axis(x, axis)) for x in others for axis in axes]
     q = stretched(graph, q, [*shared, *((axis, Axis(mask, axis)) for axis in (HEADS, LENGTH) if mask)])
     if not is_cached:
-        lengths = [Axis(k, LENGTH), Axis(v, LENGTH), *([Axis(mask, 3)] if mask else [])]
-        k, v = (stretched(graph, x, [*shared, *((LENGTH, length) for length in lengths)]) for x in (k, v))
+        k, v = stretched(graph, k, [*shared, (LENGTH, Axis(v, LENGTH))]), stretched(graph, v, shared)
     if mask is not None:
         covers_keys = is_cached and graph.fact(mask).dims[3] != 1
         mask = stretched(
-            graph, mask, [(2, Axis(q, LENGTH)), *([] if covers_keys else [(3, Axis(k, LENGTH))])]
+            graph, mask, [(2, Axis(q, LENGTH)), *([] if covers_keys else [(3, Axis(v, LENGTH))])]
         )
     return [q, k, v, mask]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...values import dim
-from ...values.dim import Dim
+from ...values.dim import Dim, Expr
 from ..framework.graph import Graph, Value
 
 
@@ -28,7 +28,7 @@ def covers(size: Dim, other: Dim) -> bool:
 def stretched(graph: Graph, x: Value, wanted: Iterable[tuple[int, Axis | int]]) -> Value:
     """`x`, broadcast on each of these axes with the size beside it. Where that changes nothing, no node is made."""
     sizes, rounds = list(graph.fact(x).dims), list[dict[int, Axis | int]]()
-    for axis, source in wanted:
+    for axis, source in ((axis, part) for axis, whole in wanted for part in _parts(whole, graph)):
         size = source if isinstance(source, int) else source.size(graph)
         if not covers(sizes[axis], size):
             sizes[axis] = dim.broadcast(sizes[axis], size)
@@ -47,11 +47,29 @@ def with_rank(graph: Graph, x: Value, rank: int) -> Value:
     return graph.emit("Unsqueeze", x, axes=list(range(missing))) if missing else x
 
 
-def _vector_of(graph: Graph, source: Axis | int) -> Value:
+def _parts(source: Axis | int, graph: Graph) -> list[Axis | int]:
+    """Where this size first appears outside the heads, or else the sizes that were broadcast to give it.
+
+    Read there, they let all layers share one Expand, and keep no node of the spelt-out block alive.
+    """
     size = source if isinstance(source, int) else source.size(graph)
     if isinstance(size, int):
-        return graph.constant([size])
-    assert isinstance(source, Axis)
-    # Reading it where it first appears lets all layers share one Expand.
-    value, index = next(graph.tensors_sized(size), source)
+        return [size]
+    first = next(graph.tensors_sized(size), None)
+    if first is not None and graph.fact(first[0]).rank < 4:
+        return [Axis(*first)]
+    parts = [part for part in dim.broadcast_parts(size) if isinstance(part, Expr)]
+    places = [next(graph.tensors_sized(part), None) for part in sorted(parts, key=_age)]
+    found = [Axis(*place) for place in places if place]
+    return [*found] if len(found) == len(places) else [source]
+
+
+def _age(size: Expr) -> list[int]:
+    return [atom.serial for atom in size.symbols]
+
+
+def _vector_of(graph: Graph, source: Axis | int) -> Value:
+    if isinstance(source, int):
+        return graph.constant([source])
+    value, index = source
     return graph.emit("Gather", graph.emit("Shape", value), [index], axis=0)

@@ -1,4 +1,4 @@
-"""Valid nodes that onnxruntime cannot run, or runs wrongly. No rule makes one for an ONNX target."""
+"""Valid nodes that onnxruntime cannot run, or runs wrongly or slowly. No rule makes one for an ONNX target."""
 
 from __future__ import annotations
 
@@ -15,3 +15,16 @@ def missing_in_onnxruntime(op: Op, graph: Graph) -> str | None:
         has_rows = any(size != 1 for size in x.dims[graph.attr(op, "axis") :][1:])
         return "onnxruntime's Gather copies only the first string of each row" if has_rows else None
     return None
+
+
+def slow_in_onnxruntime(op: Op, graph: Graph) -> str | None:
+    """It spells these out itself, and then misses the fusions that it has for the exporter's spelling."""
+    if (
+        op.kind in ("Swish", "GroupNormalization")
+        and graph.is_optimizing
+        and op.kind not in graph.original_kinds
+    ):
+        return (
+            f"onnxruntime runs {op.kind} more slowly than its parts; --recompose-onnx makes it all the same"
+        )
+    return missing_in_onnxruntime(op, graph)

@@ -17,7 +17,8 @@ from ...passes.framework.options import Options
 from ...passes.framework.target import Format, Output, Target
 from ...passes.lowering.upgrade import is_standard, standardize
 from . import guarded_failures
-from .onnxruntime_gaps import missing_in_onnxruntime
+from .known_blocks import part_of_known_block
+from .onnxruntime_gaps import slow_in_onnxruntime
 from .residual_labels import respell_residual_sizes
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def _avoids(op: Op, graph: Graph) -> str | None:
         for kind in graph.original_kinds
     ):
         return "its size depends on data, which no size of the model did"
-    return missing_in_onnxruntime(op, graph)
+    return slow_in_onnxruntime(op, graph)
 
 
 def _write(module: ModuleOp, path: str, options: Options, output: Output) -> None:
@@ -72,6 +73,8 @@ TARGET = Target(
     legal=_legal,
     rules=guarded_failures.RULES,
     avoids=_avoids,
+    keeps=part_of_known_block,
+    keeps_weight_ranges=True,
     dialects=frozenset({"onnx"}),
     node_cost=1000,  # in onnxruntime, YOLOv5's loop with its filters padded took 12 times as long
     before_legalizing=standardize,

@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from ..onnx.onnxruntime_gaps import missing_in_onnxruntime
+from ..onnx.onnxruntime_gaps import slow_in_onnxruntime
 from ..onnx.target import TARGET as ONNX
 
-TARGET = replace(
-    ONNX, name="onnxruntime", summary="ONNX for onnxruntime alone", avoids=missing_in_onnxruntime
-)
+TARGET = replace(ONNX, name="onnxruntime", summary="ONNX for onnxruntime alone", avoids=slow_in_onnxruntime)

@@ -125,7 +125,7 @@ class Reference:
                 return Difference(f"the result does not load in {self.check.result.runner.name}: {refusal}")
             for case in (case for case in baseline.cases if only is None or case.feed is only):
                 try:
-                    outputs = run(case.feed, max(MAX_SECONDS, baseline.patience))
+                    outputs = self._outputs(module, run, case, max(MAX_SECONDS, baseline.patience))
                     if len(outputs) != len(self._names):
                         raise Refused(f"it has {len(outputs)} outputs, not {len(self._names)}")
                 except Refused as refusal:
@@ -140,6 +140,17 @@ class Reference:
         if found is None and only is None:
             self.summary = self._summary(baseline, runtime, tally)
         return found
+
+    def _outputs(self, module: ModuleOp, run: Run, case: Case, seconds: float) -> Sequence[Any]:
+        """The standard allows an Attention on empty tensors, but onnxruntime does not. Then the kernels decide."""
+        try:
+            return run(case.feed, seconds)
+        except Refused:
+            is_empty = not all(map(has_elements, case.outputs))
+            if not is_empty or all(op.name != "onnx.Attention" for op in module.walk()):
+                raise
+        with loaded(module, self.check.result._replace(runner=self._kernels)) as other:
+            return other(case.feed, seconds)
 
     def _loaded(self, module: ModuleOp, stack: ExitStack) -> tuple[Baseline, str, Run]:
         """What to compare the result with, the name of the runtime that takes it, and the result in there."""

@@ -1,0 +1,44 @@
+"""Passes on what a model's `value_info` concludes from the names of its input sizes.
+
+Rewrites never take two sizes of one name to be equal. But torch's exporter does, and declares shapes that follow
+only from that, such as the number of heads. Later tools fuse nothing without them. So where a model has made that
+claim itself, the shapes that we write make it too.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from xdsl.ir import Operation, SSAValue
+
+from ....dialects.onnx.attributes import decode
+from ....dialects.onnx.operations import RESULT_DIMS
+from ....driver.inference import FactTable
+from ....values.dim import Dim
+
+Claim = tuple[SSAValue, int, str]
+"""That an axis of a value has the size with this label, or this number."""
+
+
+def claims_in(operations: Sequence[Operation]) -> list[Claim]:
+    return [
+        (result, axis, label)
+        for op in operations
+        if RESULT_DIMS in op.attributes
+        for result, labels in zip(op.results, decode(op.attributes[RESULT_DIMS]))
+        for axis, label in enumerate(labels)
+        if label
+    ]
+
+
+def unproved(claims: Sequence[Claim], table: FactTable) -> int:
+    """How many of them `table` does not bear out."""
+    sizes: dict[str, Dim] = {}
+    count = 0
+    for value, axis, label in claims:
+        shape = table.get(value).shape or ()
+        if axis < len(shape):
+            count += shape[axis] != (
+                int(label) if label.isdecimal() else sizes.setdefault(label, shape[axis])
+            )
+    return count
