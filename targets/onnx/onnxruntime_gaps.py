@@ -7,6 +7,10 @@ from ...values.dtypes import F16, F32, F64, I32, I64, STRING, U8
 
 _SELECTABLE = (None, F16, F32, F64, I32, I64, STRING, U8)
 
+# On a CPU, Swish made a network 11% slower and GroupNormalization 7%. The norms take 2.4 to 5 times as long as
+# an elementwise operator and a ReduceSum.
+_SLOWER_THAN_THEIR_PARTS = ("Swish", "GroupNormalization", "ReduceL1", "ReduceL2", "ReduceSumSquare")
+
 
 def missing_in_onnxruntime(op: Op, graph: Graph) -> str | None:
     if op.kind == "Where" and (dtype := graph.fact(op.results[0]).dtype) not in _SELECTABLE:
@@ -18,12 +22,7 @@ def missing_in_onnxruntime(op: Op, graph: Graph) -> str | None:
 
 
 def slow_in_onnxruntime(op: Op, graph: Graph) -> str | None:
-    """It spells these out itself, and then misses the fusions that it has for the exporter's spelling."""
-    if (
-        op.kind in ("Swish", "GroupNormalization")
-        and graph.is_optimizing
-        and op.kind not in graph.original_kinds
-    ):
+    if op.kind in _SLOWER_THAN_THEIR_PARTS and graph.is_optimizing and op.kind not in graph.original_kinds:
         return (
             f"onnxruntime runs {op.kind} more slowly than its parts; --recompose-onnx makes it all the same"
         )

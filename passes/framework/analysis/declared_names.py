@@ -13,6 +13,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ....dialects.onnx.attributes import decode
 from ....dialects.onnx.operations import RESULT_DIMS
+from ....dialects.onnx.types import tensor_parts
 from ....driver.inference import FactTable
 from ....values.dim import Dim
 
@@ -21,14 +22,13 @@ Claim = tuple[SSAValue, int, str]
 
 
 def claims_in(operations: Sequence[Operation]) -> list[Claim]:
-    return [
-        (result, axis, label)
-        for op in operations
-        if RESULT_DIMS in op.attributes
-        for result, labels in zip(op.results, decode(op.attributes[RESULT_DIMS]))
-        for axis, label in enumerate(labels)
-        if label
-    ]
+    claims = []
+    for op in (op for op in operations if RESULT_DIMS in op.attributes):
+        for result, labels in zip(op.results, decode(op.attributes[RESULT_DIMS])):
+            sizes = (tensor_parts(result.type) or (None, None))[1] or ()
+            stated = [label if size is None else str(size) for size, label in zip(sizes, labels)]
+            claims += [(result, axis, label) for axis, label in enumerate(stated) if label]
+    return claims
 
 
 def unproved(claims: Sequence[Claim], table: FactTable) -> int:

@@ -1,4 +1,4 @@
-// RUN: xonnx-opt %s -O --split-input-file | filecheck %s
+// RUN: xonnx-opt %s -O --recompose-onnx --split-input-file | filecheck %s
 
 // CHECK-LABEL: @hard_swish
 // CHECK-NEXT: "onnx.HardSwish"(%x)

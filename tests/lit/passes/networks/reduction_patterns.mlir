@@ -1,4 +1,4 @@
-// RUN: xonnx-opt %s -O --split-input-file | filecheck %s
+// RUN: xonnx-opt %s -O --recompose-onnx --split-input-file | filecheck %s
 
 // CHECK-LABEL: @softmax
 // CHECK-NEXT: "onnx.Softmax"(%x) <{axis = 1 : si64}>

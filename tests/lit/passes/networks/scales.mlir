@@ -1,4 +1,4 @@
-// RUN: xonnx-opt %s -O --split-input-file | filecheck %s
+// RUN: xonnx-opt %s -O --target onnxruntime --split-input-file | filecheck %s
 
 // CHECK-LABEL: @batch_normalization_into_conv
 // CHECK: onnx.Conv
