@@ -1,4 +1,4 @@
-// RUN: xonnx-opt %s -O --recompose-onnx --split-input-file | filecheck %s
+// RUN: xonnx-opt %s -O --recompose-onnx -O --split-input-file | filecheck %s
 
 // CHECK-LABEL: @layer_normalization_keeps_its_epsilon
 // CHECK: onnx.LayerNormalization{{.*}}epsilon = {{1\.0*e-12|9\.9+[0-9]*e-13}}
