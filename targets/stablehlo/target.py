@@ -21,6 +21,7 @@ from ...passes.framework.options import INLINING, MARKED_FUNCTIONS, SHAPE_INFERE
 from ...passes.framework.target import Format, Obstacle, Output, Target
 from ...passes.framework.transform import transform
 from ...passes.lowering.upgrade import upgrade_opset
+from ...passes.transformers.extension import MAKING_BLOCKS
 from .builder import DEPENDS_ON_DATA
 from .lowerings.detection import NMS_ATTRIBUTES
 from .table import LOWERINGS
@@ -122,7 +123,7 @@ TARGET = Target(
     "StableHLO text for XLA, one file for all sizes of input",
     legal=_legal,
     obstacles=_obstacles,
-    skip=frozenset({"expand_nms"}),
+    skip=MAKING_BLOCKS | {"expand_nms"},
     families=frozenset({SHAPE_INFERENCE, INLINING, MARKED_FUNCTIONS}),
     has_optional_inputs=False,
     before_passes=_to_newest_opset,

@@ -23,6 +23,7 @@ from ...passes.framework.options import INLINING, MARKED_FUNCTIONS, SHAPE_INFERE
 from ...passes.framework.target import Format, Obstacle, Output, Target
 from ...passes.framework.transform import transform
 from ...passes.lowering.upgrade import upgrade_opset
+from ...passes.transformers.extension import MAKING_BLOCKS
 from ...values.errors import InputError, placed
 from ...values.fact import RankUnknown
 from .planning import plan_of
@@ -107,7 +108,7 @@ TARGET = Target(
     legal=_legal,
     obstacles=_obstacles,
     rules=RULES,
-    skip=frozenset({"expand_nms"}),
+    skip=MAKING_BLOCKS | {"expand_nms"},
     families=_FAMILIES,
     node_cost=1000,  # YOLOv5's loop with its filters padded took many times as long
     reread=read_verbatim,
