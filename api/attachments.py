@@ -44,8 +44,11 @@ def _json(path: str) -> Any:
     try:
         return json.loads(decode_text(read_file(path), path), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
+        rest = error.doc[error.pos :].partition("\n")[0][:30]
         raise FormatError(
-            f"the file is no JSON: {error.msg}", place=f"{path}:{error.lineno}:{error.colno}"
+            f"the file is no JSON: {error.msg}, but found {repr(rest) if rest else 'its end'}",
+            "note: JSON has no comments, and no comma before a closing brace",
+            place=f"{path}:{error.lineno}:{error.colno}",
         ) from None
     except RecursionError:
         raise FormatError("the file is nested too deeply to be options") from None

@@ -24,6 +24,10 @@ class Refused(Exception):
     """A runtime did not load a model, or did not run it on some inputs."""
 
 
+class BeyondRuntime(Refused):
+    """A runtime did not run a model on inputs that it takes for hardly any model, so they prove nothing."""
+
+
 class CheckError(XonnxError):
     """The rewritten model gives other results than the original, or the two cannot be compared."""
 

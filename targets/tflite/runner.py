@@ -11,7 +11,7 @@ from ...formats.files import read_file
 from ...formats.io.weights_in import WeightSource
 from ...formats.tflite.detection import postprocess_options
 from ...formats.tflite.file import Subgraph, read_model
-from ..runners import CannotCheck, Feed, Run
+from ..runners import BeyondRuntime, CannotCheck, Feed, Refused, Run
 from ..server import Server
 from .postprocess import NAME, written_rows
 
@@ -19,13 +19,15 @@ _SERVER = Server(
     "LiteRT",
     """
 import numpy
-from ai_edge_litert.interpreter import Interpreter
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 def load(path):
     Interpreter(path)
 
     def run(feed):
-        interpreter = Interpreter(path, num_threads=1)  # a new one, as variables outlast a call
+        # The default delegate cannot take an empty tensor. Variables outlast a call, so each gets a new interpreter.
+        kernels = "AUTO" if all(x.size for x in feed.values()) else "BUILTIN_WITHOUT_DEFAULT_DELEGATES"
+        interpreter = Interpreter(path, num_threads=1, experimental_op_resolver_type=OpResolverType[kernels])
         inputs = list(zip(interpreter.get_input_details(), feed.values()))
         for details, array in inputs:
             interpreter.resize_tensor_input(details["index"], array.shape)
@@ -47,7 +49,11 @@ class LiteRt:
     """A `Runner` on the CPU, with LiteRT's default delegate. It makes a first call of the first signature."""
 
     name = "LiteRT"
-    careless_kinds: frozenset[str] = frozenset()
+    # Its clamps and maxima drop a NaN, and an infinite sum may become the largest finite number.
+    careless_kinds = frozenset(
+        """Add Clip Conv Div Gemm GlobalMaxPool HardSigmoid HardSwish MatMul Max MaxPool Min Mul ReduceMax ReduceMin
+        Relu Sigmoid Softmax Sub Tanh""".split()
+    )
 
     def load(self, path: str) -> Run:
         if find_spec("ai_edge_litert") is None:
@@ -57,12 +63,14 @@ class LiteRt:
         names = [main.slots[index].name for index in main.inputs]
 
         def in_order(feed: Feed, seconds: float) -> list[Any]:
-            arrays = (
-                [feed[name] for name in names]
-                if feed.keys() >= set(names) and len(set(names)) == len(names)
-                else feed.values()
-            )
-            return _without_stale_rows(main, run(dict(enumerate(map(np.asarray, arrays))), seconds))  # pyright: ignore[reportArgumentType]
+            is_named = feed.keys() >= set(names) and len(set(names)) == len(names)
+            arrays = [np.asarray(feed[name]) for name in (names if is_named else feed)]
+            try:
+                return _without_stale_rows(main, run({str(n): x for n, x in enumerate(arrays)}, seconds))
+            except Refused as refusal:
+                if all(x.size for x in arrays):
+                    raise
+                raise BeyondRuntime(str(refusal)) from None
 
         return in_order
 

@@ -188,6 +188,8 @@ def sliced(x: Array, windows: dict[int, slice]) -> Array:
         start, stop, step = window.start, window.stop, window.step or 1
         if size is None or isinstance(start, Array) or isinstance(stop, Array):
             shape.append(None)
+        elif window == slice(None):
+            shape.append(size)
         else:
             taken = range(size)[window]
             start, stop = taken.start, None if taken.stop < 0 else taken.stop

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialects.onnx.functions import main_function, output_names
@@ -15,7 +16,7 @@ from ...dialects.onnx.opsets import stated_opsets
 from ...passes.framework.extension import Extension
 from ...runtime.inputs import Input, checked, inputs_of
 from ...targets.python.runner import Kernels
-from ...targets.runners import MAX_SECONDS, CannotCheck, Feed, Refused, Route, Run
+from ...targets.runners import MAX_SECONDS, BeyondRuntime, CannotCheck, Feed, Refused, Route, Run
 from ...values.errors import InputError
 from ..comparison import difference
 from .baseline import Baseline, Case, has_elements, loaded
@@ -123,15 +124,21 @@ class Reference:
                 baseline, runtime, run = self._loaded(module, stack)
             except Refused as refusal:
                 return Difference(f"the result does not load in {self.check.result.runner.name}: {refusal}")
+            has_tails = runtime != baseline.route.runner.name and any(
+                getattr(op, "kind", "") == "Sigmoid" for op in self._original.walk()
+            )
             for case in (case for case in baseline.cases if only is None or case.feed is only):
                 try:
                     outputs = self._outputs(module, run, case, max(MAX_SECONDS, baseline.patience))
                     if len(outputs) != len(self._names):
                         raise Refused(f"it has {len(outputs)} outputs, not {len(self._names)}")
+                except BeyondRuntime:
+                    continue
                 except Refused as refusal:
                     failure = Difference(f"the result fails in {runtime}{_on(case)}: {refusal}", case.feed)
                     break
                 for index, (want, got) in enumerate(zip(case.outputs, outputs)):
+                    got = _with_tails_of(want, got) if has_tails else got
                     if text := difference(want, got, self.tolerance):
                         doubts.append((case, index, got, text))
                     elif has_elements(want) and case.kind != EMPTY:
@@ -233,6 +240,14 @@ def _on(case: Case) -> str:
     shapes = ", ".join(f"{name!r} {list(v.shape)}" for name, v in case.feed.items() if hasattr(v, "shape"))
     kind = "" if case.kind in (ORDINARY, _GIVEN) else f" ({case.kind})"
     return f", for the inputs {shapes}{kind}" if shapes else kind
+
+
+def _with_tails_of(want: Any, got: Any) -> Any:
+    """onnxruntime's Sigmoid is right to 1e-7 of 1, so a tiny result has no digit that another runtime shares."""
+    are_arrays = isinstance(want, np.ndarray) and isinstance(got, np.ndarray)
+    if not are_arrays or want.dtype.kind != "f" or (want.dtype, want.shape) != (got.dtype, got.shape):
+        return got
+    return np.where(np.isclose(got, want, rtol=0, atol=2e-7), want, got)
 
 
 def _validated(inputs: Sequence[Input], feed: Feed) -> Feed:

@@ -85,15 +85,25 @@ def binary(node: Node, *operands: Array) -> Array:
     return reduce(lambda x, y: x.combined(_BINARY[node.kind], y), operands)
 
 
+def _with_bias(x: Array, more: Array) -> Array | None:
+    """x + more, where `x` comes from a layer whose bias can take that on."""
+    op = x.absorbable("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
+    if op is None or op.options.get("FusedActivationFunction") or not weights_of(more) or more.rank > x.rank:
+        return None
+    bias, count = op.inputs[2], product(more.shape)
+    is_row = more.shape[-1:] == x.shape[-1:] == (count,)
+    if bias is None and is_row:
+        bias = flattened(more)
+    elif bias and bias.data is not None and more.data is not None and (is_row or count == 1):
+        bias = x.emitter.constant(bias.data.array + more.data.array.ravel())
+    else:
+        return None
+    return x.emitter.emit(op.name, [*op.inputs[:2], bias], F32, x.shape, **op.options)
+
+
 @elementwise("Add")
 def add(node: Node, x: Array, y: Array) -> Array:
-    for first, bias in ((x, y), (y, x)):
-        op = first.absorbable("FULLY_CONNECTED")
-        if op is None or op.inputs[2] or op.options.get("FusedActivationFunction") or not weights_of(bias):
-            continue
-        if 0 < bias.rank <= first.rank and product(bias.shape) == bias.shape[-1] == first.shape[-1]:
-            return x.emitter.emit(op.name, [*op.inputs[:2], flattened(bias)], F32, first.shape, **op.options)
-    return x + y
+    return (None if node.graph.options.exact else _with_bias(x, y) or _with_bias(y, x)) or x + y
 
 
 def clamped(x: Array, low: float, high: float) -> Array:
@@ -129,9 +139,9 @@ def clip(node: Node) -> Laid:
 
 @elementwise("HardSigmoid")
 def hard_sigmoid(node: Node, x: Array) -> Array:
-    """Through RELU6, which the addition absorbs."""
-    slope = np.float32(6 * node.attr("alpha"))
-    return clamped((x if slope == 1 else x * slope) + 6 * node.attr("beta"), 0, 6) * (1 / 6)
+    """Through RELU6, which the operator before it absorbs."""
+    slope, offset = np.float32(6 * node.attr("alpha")), x.emitter.constant(6 * node.attr("beta"), x.dtype)
+    return clamped(add(node, x if slope == 1 else x * slope, offset), 0, 6) * (1 / 6)
 
 
 @elementwise("LeakyRelu")
@@ -158,10 +168,17 @@ def gelu(node: Node, x: Array) -> Array:
     return x.apply("GELU", Approximate=node.attr("approximate") == "tanh")
 
 
+def _inverse_root(node: Node, x: Array) -> Array | None:
+    """1 / x, where `x` is the deviation of a normalisation: the root of a sum with an epsilon."""
+    root = x.absorbable("SQRT")
+    if root is None or not root.inputs[0].made_by("ADD") or node.graph.options.exact:
+        return None
+    return root.inputs[0].apply("RSQRT") if node.graph.may_round(node.op) else None
+
+
 @elementwise("Reciprocal")
 def reciprocal(node: Node, x: Array) -> Array:
-    root = x.absorbable("SQRT")
-    return root.inputs[0].apply("RSQRT") if root else 1 / x
+    return _inverse_root(node, x) or 1 / x
 
 
 def magnitude(x: Array) -> Array:
@@ -224,7 +241,7 @@ def modulo(node: Node, x: Array, y: Array) -> Array:
 @elementwise("Div")
 def divide(node: Node, x: Array, y: Array) -> Array:
     if x.dtype is not I64:
-        return x / y
+        return x * inverse if (inverse := _inverse_root(node, y)) else x / y
     if node.fits_int32(0) and node.fits_int32(1):
         return x.to(I32) / y.to(I32)
     # LiteRT cannot divide int64. Each estimate in float32 gets some 20 more bits of an exact quotient right.

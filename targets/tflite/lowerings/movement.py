@@ -84,7 +84,9 @@ def reshape(node: Node) -> Array:
         if node.attr("allowzero") or is_literal:
             pass
         elif (target := node.fact(1).ints) is not None:
-            sizes = vector(emitter, [size or size_of(x, axis) for axis, size in enumerate(target)])
+            front = next((axis for axis, size in enumerate(target) if size), len(target))
+            rest = [size or size_of(x, axis) for axis, size in enumerate(target)][front:]
+            sizes = vector(emitter, [*[sliced(emitter.sizes(x), {0: slice(front)})] * (front > 0), *rest])
         else:
             old = [size_of(x, axis) if axis < x.rank else 0 for axis in range(len(shape))]
             sizes = sizes.equals(0).select(vector(emitter, old), sizes)

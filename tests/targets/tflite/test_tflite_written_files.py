@@ -106,6 +106,16 @@ def test_what_litert_lacks_is_one_error_and_no_file(tmp_path, capsys):
     assert not (tmp_path / "m.tflite").exists()
 
 
+def test_the_check_does_not_blame_the_file_for_litert_s_nan_and_empty_images(tmp_path):
+    text = "(float[n,1,h,w] x) => (float[n,1,h,w] y) <float[1,1,1,1] k = {2}> { c = Conv(x, k) y = Relu(c) }"
+    assert Written(converted(text, tmp_path, "--check")).kinds["CONV_2D"] == 1
+
+
+def test_the_check_allows_for_onnxruntime_s_sigmoid(tmp_path):
+    text = "(float[n] x) => (float[n] y) <float k = {-30}> { s = Add(x, k) y = Sigmoid(s) }"
+    assert Written(converted(text, tmp_path, "--check")).kinds["LOGISTIC"] == 1
+
+
 def test_the_check_runs_litert_and_catches_a_wrong_rule(tmp_path, capsys):
     text, extension = "(float[n] x) => (float[n] y) { y = Neg(x) }", xonnx.Extension()
     converted(text, tmp_path, "--check")
