@@ -172,7 +172,7 @@ def split_heads_in_attention(op: Op, graph: Graph) -> Sequence[Value] | None:
     """merge(attention(split(q), split(k), split(v))) -> attention(q, k, v) of rank 3, without the Transposes"""
     shapes = [graph.fact(x).dims for x in op.operands[:3]]
     users = graph.few_users(op.results[0], 1)
-    reader = users and graph.reader(users[0], "Transpose", *RESHAPES)
+    reader = graph.reader(users[0], "Transpose", *RESHAPES) if users else None
     if not reader or len(shapes[0]) != 4:
         return None
     sizes = all_ints((shapes[0][HEADS], shapes[1][HEADS], shapes[2][HEADS], shapes[2][WIDTH]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...ops.checks import broadcast_shapes
 from ...values import dim
 from ...values.dim import Dim, Expr
 from ..framework.graph import Graph, Value
@@ -14,10 +15,10 @@ class Axis(NamedTuple):
     """A place to read a size from."""
 
     value: Value
-    index: int
+    number: int
 
     def size(self, graph: Graph) -> Dim:
-        return graph.fact(self.value).dims[self.index]
+        return graph.fact(self.value).dims[self.number]
 
 
 def covers(size: Dim, other: Dim) -> bool:
@@ -31,7 +32,7 @@ def stretched(graph: Graph, x: Value, wanted: Iterable[tuple[int, Axis | int]]) 
     for axis, source in ((axis, part) for axis, whole in wanted for part in _parts(whole, graph)):
         size = source if isinstance(source, int) else source.size(graph)
         if not covers(sizes[axis], size):
-            sizes[axis] = dim.broadcast(sizes[axis], size)
+            (sizes[axis],) = broadcast_shapes((sizes[axis],), (size,))
             free = next((entries for entries in rounds if axis not in entries), None)
             if free is None:
                 rounds.append(free := {})
