@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialects.onnx.opsets import stated_opsets
 from ..driver.report import Report
 from ..formats import files
 from ..formats.onnx import wire
 from ..passes.edits.interface import InterfaceEdits
-from ..passes.edits.signatures import state_count
+from ..passes.edits.signatures import has_litert_operators, state_count
 from ..targets.mlir import MLIR
 from ..targets.onnx.runner import OnnxRuntime
 from ..targets.onnx.target import TARGET as ONNX
@@ -44,18 +43,19 @@ def check_for(
         originals.insert(0, Route(untouched, runner, "the input"))
     own_runner = options.target.runner and options.target.runner(options, request.op_libraries)
     result = Route(_writer(replace(job, options=options)), own_runner or runner)
-    if module is not None and options.target.reread is not None and _is_beyond_onnx(module):
+    if module is not None and options.target.reread is not None and _stays_in_litert(module, source):
         result = result._replace(runner=_WithoutState(result.runner, state_count(module)))
         originals = [result._replace(description="the input, as xonnx writes it,")]
-        if isinstance(source, str) and not is_edited:
+        if isinstance(source, str) and files.format_of_suffix(source) == "tflite" and not is_edited:
             originals.insert(0, Route(lambda module, folder: source, result.runner, "the input"))
     tolerance = 0 if options.exact and request.tolerance is None else request.tolerance
     return Check(originals, result, request.feeds, tolerance, options.extensions)
 
 
-def _is_beyond_onnx(module: ModuleOp) -> bool:
-    """Whether it goes from one .tflite file to another, so that both run in LiteRT."""
-    return "tflite" in (stated_opsets(module) or ()) or state_count(module) > 0
+def _stays_in_litert(module: ModuleOp, source: object) -> bool:
+    """Whether the original is a .tflite file, or has what only such a file can hold."""
+    is_file = isinstance(source, str) and files.detect_format(files.read_file(source), source) == "tflite"
+    return is_file or has_litert_operators(module) or state_count(module) > 0
 
 
 class _WithoutState:

@@ -132,16 +132,21 @@ def _edit(job: Job, module: ModuleOp, options: Options) -> None:
         from ..passes.edits.postprocess import attach_postprocess
 
         attach_postprocess(module, job.attachment, options, warn)
-    if _needs_ranks(target):
-        signatures.require_ranks(module)
+    _refuse_what_only_litert_takes(module, target)
     if report := dummy_report(module):
         if job.require_fusion:
             raise InputError(*report, "note: --require-fusion makes this an error")
         warn("\n  ".join(report))
 
 
-def _needs_ranks(target: Target) -> bool:
-    return any(format.name == "onnx" for format in target.formats)
+def _refuse_what_only_litert_takes(module: ModuleOp, target: Target) -> None:
+    if any(format.name == "onnx" for format in target.formats):
+        signatures.require_ranks(module)
+    if not target.has_signatures and signatures.has_litert_operators(module):
+        raise InputError(
+            f"the module was made for the target tflite, and has operators that {target.name} lacks",
+            "note: load the .tflite file again",
+        )
 
 
 def legalized(module: ModuleOp, options: Options) -> ModuleOp:
@@ -149,8 +154,7 @@ def legalized(module: ModuleOp, options: Options) -> ModuleOp:
     target = options.target
     has_spare_signatures = not target.has_signatures and signatures.has_several_signatures(module)
     if not (target.families or has_spare_signatures) and target.takes_as_it_is(module, options):
-        if _needs_ranks(target):
-            signatures.require_ranks(module)
+        _refuse_what_only_litert_takes(module, target)
         return module
     run(Job(options), copy := (target.reread and target.reread(module)) or module.clone())
     return copy

@@ -7,11 +7,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from xdsl.dialects.builtin import UnitAttr
 
 from ...values.dtypes import I8, U8
 from ...values.errors import FormatError, InvalidModelError, UnsupportedError
 from .builder import Value
 from .step import Step, translates
+
+ONE_IMAGE = "tflite.one_image"
+"""On a post-process that was LiteRT's operator, which fails on a larger batch whatever the file declares."""
 
 # By TFLite's name: the type, and the default of one that may be missing.
 _OPTIONS: dict[str, tuple[type, int | None]] = {
@@ -73,7 +77,10 @@ def postprocess(step: Step) -> Sequence[Value]:
             x = step.input(index)
         operands.append(x)
     options |= {"convention": "tflite", "precision": "float64"}
-    return step.builder.emit_all("detection.postprocess", operands, options, 4)
+    results = step.builder.emit_all("detection.postprocess", operands, options, 4)
+    if step.scope.translator.is_verbatim:
+        results[0].owner.attributes[ONE_IMAGE] = UnitAttr()  # pyright: ignore[reportAttributeAccessIssue]
+    return results
 
 
 @translates("NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5")

@@ -167,6 +167,7 @@ class _Reader:
         self.external = {t.GetSlot(4, 0, _UINT32): t for t in self._untyped_tables(_EXTERNAL_BUFFERS_FIELD)}
 
     def read(self) -> Model:
+        _refuse_newer_fields(self.model._tab, _EXTERNAL_BUFFERS_FIELD // 2 - 1, "the model")
         subgraphs = [self._subgraph(*entry) for entry in enumerate(self._tables(self.model, "Subgraphs"))]
         signatures = [
             self._signature(table, subgraphs) for table in self._tables(self.model, "SignatureDefs")
@@ -241,6 +242,7 @@ class _Reader:
         return self.data[start : start + size]
 
     def _buffer(self, table: Any) -> memoryview:
+        _refuse_newer_fields(table._tab, field_count("Buffer"), "a buffer")
         if table.Offset() > 1:  # stored after the flatbuffer, as in a model past 2 GB
             return self._span(table.Offset(), table.Size())
         size = table.DataLength()
@@ -253,6 +255,7 @@ class _Reader:
         return f"custom {ascii(self._text(table.CustomCode()))[1:-1]}" if name == "CUSTOM" else name
 
     def _subgraph(self, number: int, table: Any) -> Subgraph:
+        _refuse_newer_fields(table._tab, field_count("SubGraph"), f"subgraph {number}")
         tensors = list(self._tables(table, "Tensors"))
         slots = list(map(self._slot, tensors))
         slots = [self._with_details(slot, t.Quantization(), slots) for slot, t in zip(slots, tensors)]

@@ -66,6 +66,7 @@ class Translator:
 
     def __init__(self, subgraphs: Sequence[Subgraph], file_size: int, *, is_verbatim: bool) -> None:
         self.subgraphs, self.is_verbatim = subgraphs, is_verbatim
+        self.has_kept = False
         self.restarted()
         self.operators_left = _FREE_OPERATORS + _COPIES_PER_OPERATOR * sum(
             len(graph.operators) + 1 for graph in subgraphs
@@ -219,6 +220,7 @@ class Scope:
             return None
         known = [[builder.facts[x] for x in side] for side in (operands, results)]
         attributes = {"operator": verbatim.described(operator, self.graph, *known)}
+        self.translator.has_kept = True
         made = builder.emit_all(verbatim.KIND, operands, attributes, len(results) + len(variables))
         for index, x in zip(operator.outputs, made):
             _name(x, self.graph.slots[index].name)

@@ -80,7 +80,7 @@ class _Module:
                 unread[signature.key] = encode(error.message)  # it matters only if this one is asked for
         module = ModuleOp(functions)
         module.attributes[IR_VERSION] = encode(least_ir_version({"": OPSET}))
-        state_opsets(module, {"": OPSET} | ({"tflite": 1} if self.is_verbatim else {}))
+        state_opsets(module, {"": OPSET} | ({"tflite": 1} if self.translator.has_kept else {}))
         if unread:
             module.attributes[keys.UNREAD] = DictionaryAttr(unread)
         for key, entries in ((keys.METADATA, self.model.metadata), (keys.FILES, self.model.files)):

@@ -17,6 +17,7 @@ from ...ops.schemas import AttributeSpec, Port, Schema
 from ...values import dtypes
 from ...values import fact as facts
 from ...values.dim import Dim, fresh
+from ...values.errors import InvalidModelError
 from ...values.fact import Fact
 from .file import Operator, Quantization, Slot, Subgraph
 
@@ -126,7 +127,10 @@ declare(
 
 @shape_rule(KIND)
 def builtin_shape(*operands: Fact, operator: str) -> tuple[Fact, ...]:
-    kept = parsed(operator)
+    try:
+        kept = parsed(operator)
+    except (ValueError, TypeError, LookupError):
+        raise InvalidModelError("its attribute `operator` is not as xonnx writes it") from None
     pairs = list(zip(filter(None, kept.inputs), operands))
     is_resized = any(
         isinstance(was, int) and was != size

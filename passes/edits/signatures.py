@@ -10,6 +10,7 @@ from xdsl.dialects.func import FuncOp
 from ...dialects.onnx import functions
 from ...dialects.onnx.annotations import notes_at, text_at
 from ...dialects.onnx.attributes import decode
+from ...dialects.onnx.opsets import stated_opsets
 from ...dialects.onnx.types import fact_of
 from ...values.errors import InputError, UnsupportedError
 
@@ -38,6 +39,12 @@ def signatures_of(module: ModuleOp) -> dict[str, FuncOp]:
 def has_several_signatures(module: ModuleOp) -> bool:
     found = functions.functions_of(module)
     return UNREAD in module.attributes or (len(found) > 1 and bool(signatures_of(module)))
+
+
+def has_litert_operators(module: ModuleOp) -> bool:
+    """Whether some operators were kept as a .tflite file had them."""
+    is_possible = "tflite" in (stated_opsets(module) or ())
+    return is_possible and any(getattr(op, "kind", "") == "tflite.builtin" for op in module.walk())
 
 
 def state_count(module: ModuleOp) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...formats.tflite.detection import ONE_IMAGE
 from ...ops.detection.selection import CONVENTIONS
 from ...passes.framework.graph import Graph, Op
 from ...values.tensor import Array
@@ -41,7 +42,7 @@ def why_not_fused(op: Op, graph: Graph) -> str | None:
     is_own = attr("convention") == "tflite" and attr("anchor_format") == "center"
     if op.properties.keys() - _KNOWN or len(op.operands) > 3 or attr("convention") not in CONVENTIONS:
         return "it has options that the operator lacks"
-    if 1 not in batch:
+    if 1 not in batch and ONE_IMAGE not in op.attributes:
         return "the operator takes a batch of 1\nnote: --input-shape or --dim fixes the batch"
     if attr("clip") is not None:
         return "the operator does not clip boxes before it suppresses them"

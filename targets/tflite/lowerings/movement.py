@@ -142,8 +142,12 @@ def split(node: Node) -> list[Result]:
     results = [
         emitter.array(data.dtype, [shape[axis] for axis in x.order], data.quantization) for shape in shapes
     ]
-    operands = [data, vector(emitter, lengths), emitter.constant(place)]
-    return list(map(x.like, emitter.add(PlannedOperator("SPLIT_V", operands, results, {"NumSplits": count}))))
+    name, operands = "SPLIT_V", [data, vector(emitter, lengths), emitter.constant(place)]
+    if (
+        len(set(lengths)) == 1 and isinstance(lengths[0], int) and data.dtype is not I64
+    ):  # XNNPACK has only this one
+        name, operands = "SPLIT", [emitter.constant(place), data]
+    return list(map(x.like, emitter.add(PlannedOperator(name, operands, results, {"NumSplits": count}))))
 
 
 def _bounds(node: Node, index: int, count: int) -> list[Any]:

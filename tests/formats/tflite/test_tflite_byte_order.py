@@ -39,3 +39,18 @@ def test_flexbuffers_options_are_read(tmp_path):
         1,
         [1],
     )
+
+
+@pytest.mark.parametrize("outside", [False, True])
+def test_a_written_file_is_little_endian(outside, tmp_path):
+    graph = Graph()
+    x = graph.op(
+        "QUANTIZE",
+        graph.op("MUL", graph.input((None, 2)), np.float32([3, -2.5])),
+        out=Typed((), "int8", (0.5, 3)),
+    )
+    (path := tmp_path / "model.tflite").write_bytes(serialized(graph.returning(x)))
+    xonnx.save(xonnx.load(path), path, external_data=outside)
+    weights, scale, sizes = "00004040000020c0", "010000000000003f", "02000000ffffffff02000000"
+    assert all(bytes.fromhex(octets) in path.read_bytes() for octets in (weights, scale, sizes))
+    assert xonnx.compile(path)(np.float32([[1, 2]]))[0].tolist() == [[9, -7]]

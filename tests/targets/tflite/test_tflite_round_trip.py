@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from litert_peer import SIZES, Written, array_for, in_litert
-from tflite_cases import CASES
-from tflite_models import serialized
+from tflite_cases import ANCHORS, CASES, POSTPROCESS, In, single
+from tflite_models import serialized, weights
 
 import xonnx
 
@@ -50,3 +50,21 @@ def test_a_module_that_was_changed_is_not_replaced_by_its_file(tmp_path):
     last.operands = [last.parent.args[0]]
     xonnx.save(module, path)
     assert list(Written(path).kinds) == ["CAST"]
+
+
+def test_litert_s_own_operators_are_not_written_into_an_onnx_file(tmp_path):
+    (path := tmp_path / "model.tflite").write_bytes(serialized(*CASES["svdf"]()))
+    module = xonnx.optimize(xonnx.load(path), target="tflite")
+    with pytest.raises(xonnx.XonnxError, match="made for the target tflite"):
+        xonnx.save(module, tmp_path / "model.onnx")
+
+
+def test_the_post_process_stays_where_the_batch_is_declared_unknown(tmp_path):
+    operands = In((None, 20, 4)), In((None, 20, 3)), ANCHORS
+    graphs = single("TFLite_Detection_PostProcess", *operands, out=["float32"] * 4, custom=POSTPROCESS)
+    (path := tmp_path / "model.tflite").write_bytes(serialized(*graphs))
+    arrays = [weights(1, 20, 4), weights(1, 20, 3)]
+    expected = in_litert(path.read_bytes(), arrays)
+    xonnx.save(xonnx.optimize(xonnx.load(path), target="tflite", require_fusion=True), path)
+    for got, want in zip(in_litert(path.read_bytes(), arrays), expected, strict=True):
+        np.testing.assert_array_equal(got, want)
