@@ -209,6 +209,7 @@ class Emitter:
         """Copies of those that are constants, inputs or repeated: a subgraph's outputs need tensors of their own."""
         found: dict[Array, None] = {}
         for x in results:
-            is_own = x.source in self.operators and x not in found
+            is_weight = (source := x.made_by("DEQUANTIZE")) and source.inputs[0].data is not None
+            is_own = x.source in self.operators and x not in found and not is_weight
             found[x if is_own else x.copy(quantization=x.quantization)] = None
         return list(found)

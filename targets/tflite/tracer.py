@@ -118,7 +118,9 @@ class Tracer:
     def _described(self, x: Laid, known: Fact) -> Laid:
         """float16 stays float32 from one operator to the next, as in onnxruntime on a CPU."""
         array, dtype, shape = x.array, dtype_of(known), shape_of(known)
-        assert array.rank == len(shape), (self.graph.current.name, array.shape, shape)
+        sizes = [(size, shape[axis]) for axis, size in zip(x.order, array.shape) if array.rank == len(shape)]
+        if array.rank != len(shape) or any(None not in pair and pair[0] != pair[1] for pair in sizes):
+            raise Illegal(f"LiteRT's operators would give the shape {list(array.shape)}, not {list(shape)}")
         if array.source in self.emitter.operators:
             array.shape = tuple(
                 shape[axis] if size is None else size for axis, size in zip(x.order, array.shape)

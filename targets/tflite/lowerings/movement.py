@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ....formats.tflite.plan import PlannedOperator
+from ....ops.slicing import OPEN_ENDS
 from ....values.dim import at_most, equal
 from ....values.dtypes import BOOL, I32, I64
 from ..emitter import Array
@@ -182,7 +183,7 @@ def slice_(node: Node) -> Laid:
                 )
             else:
                 start = max(start, least)
-        is_open = isinstance(stop, int) and (stop >= END if step > 0 else stop <= -END)
+        is_open = isinstance(stop, int) and (stop in OPEN_ENDS or stop * step >= END * abs(step))
         windows[place] = slice(start, None if is_open else stop, step)
     return x.like(sliced(x.array, windows))
 

@@ -71,6 +71,10 @@ CASES = {
         """<int64[2] a = {1, -2}, int64[2] b = {100, -100}, int64[2] axes = {2, 3}, int64[2] s = {2, -3}> {
             y = Slice(x, a, b, axes, s) }""",
     ),
+    "slice_backwards_to_the_largest_end": (
+        ROWS,
+        "<int64[1] back = {-1}, int64[1] end = {2147483647}> { y = Slice(x, back, end, back, back) }",
+    ),
     "slice_by_sizes": (
         IMAGE,
         "<int64[1] a = {-3}, int64[1] axes = {2}> { s = Shape<start = 3>(x) r = Relu(x) y = Slice(r, a, s, axes) }",

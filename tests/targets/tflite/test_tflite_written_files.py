@@ -47,6 +47,12 @@ def test_operators_have_the_lowest_versions_that_serve(tmp_path):
     assert Written(converted(text, tmp_path)).versions() == {"ADD": 1, "MUL": 5}
 
 
+def test_dequantized_weights_can_be_an_output(tmp_path):
+    text = "() => (float[2] y) <int8[2] q = {2, -4}, float s = {0.5}> { y = DequantizeLinear(q, s) }"
+    xonnx.save(xonnx.load(saved(tmp_path, text)), tmp_path / "m.tflite")
+    assert in_litert((tmp_path / "m.tflite").read_bytes(), [], "AUTO")[0].tolist() == [1, -2]
+
+
 def test_float16_weights_stay_float16(tmp_path):
     (path := tmp_path / "m.tflite").write_bytes(serialized(*CASES["network-float16"]()))
     xonnx.save(xonnx.load(path), path)
