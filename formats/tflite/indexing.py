@@ -87,7 +87,7 @@ def strided_slice(step: Step) -> Value:
     entries = lengths.pop() if len(lengths) == 1 else None
     if entries is None or entries > 32:
         raise UnsupportedError("begin, end and strides must have one known length, of at most 32")
-    step.option("Offset"), step.option("BeginMask"), step.option("EndMask")  # pyright: ignore[reportUnusedExpression]
+    step.accept("Offset", "BeginMask", "EndMask")
     plan, strides = _plan(step, entries, builder.rank(x)), builder.known(step.vector(3))
     cut = {
         entry: axis

@@ -85,7 +85,6 @@ def _real_input(step: Step) -> Value:
 
 
 def _states(step: Step, cell: _Cell) -> list[Value]:
-    """LiteRT minds only how many elements a state has."""
     builder, states = step.builder, [step.stored(index) for index in cell.states]
     if any(builder.rank(state) != 2 for state in states):
         raise UnsupportedError("a state must have two axes, the batch and the units")

@@ -72,7 +72,7 @@ def initial_value(slot: Slot) -> Tensor:
 @translates("VAR_HANDLE")
 def handle(step: Step) -> Held:
     """A handle is a constant, the variable's number, and so passes into subgraphs as any constant does."""
-    step.option("SharedName"), step.option("Container")  # pyright: ignore[reportUnusedExpression]
+    step.accept("SharedName", "Container")
     handles = step.scope.translator.handles
     return Held(step.builder.constant(handles.setdefault(_resource(step.operator), len(handles))))
 
@@ -103,7 +103,7 @@ def assign(step: Step) -> list[Value]:
 @translates("CALL_ONCE")
 def initialize(step: Step) -> list[Value]:
     """The reader has run its subgraph already, for the defaults of the state."""
-    step.option("InitSubgraphIndex")
+    step.accept("InitSubgraphIndex")
     if len(step.scope.translator.active) > 1:
         raise UnsupportedError("it must stand in a signature's own subgraph")
     return []

@@ -78,6 +78,10 @@ class Step:
         for name in sorted(self._unread):
             raise UnsupportedError(f"its option {name} = {self.operator.options[name]} is not supported")
 
+    def accept(self, *names: str) -> None:
+        """Marks options as understood that are read elsewhere, or not on every path."""
+        self._unread.difference_update(names)
+
     def option(self, name: str, default: Any = 0) -> Any:
         self._unread.discard(name)
         return self.operator.options.get(name, default)

@@ -214,7 +214,7 @@ def gathered(x: Array, indices: Any, axis: int = 0, batch: int = 0) -> Array:
     indices = indices if isinstance(indices, Array) else x.emitter.constant(indices, I32)
     indices = indices if indices.dtype is I64 and indices.data is None else indices.to(I32)
     shape = (*x.shape[:axis], *indices.shape[batch:], *x.shape[axis + 1 :])
-    if not indices.rank:  # a scalar result must not come from a scalar index
+    if not indices.rank:
         return squeezed(gathered(x, flattened(indices), axis), axis)
     return moved("GATHER", x, [indices], shape, Axis=axis, BatchDims=batch)
 

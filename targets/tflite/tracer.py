@@ -14,12 +14,12 @@ from ...passes.framework.graph import Graph
 from ...values.dtypes import F16, F32
 from ...values.errors import UnsupportedError
 from ...values.fact import MAX_ITEMS, Fact, RankUnknown
-from . import lowerings
+from . import lowerings as lowerings  # it fills the table
 from .emitter import Array, Emitter
 from .kernels import Illegal
 from .node import LOWERINGS, Laid, Node, dtype_of, shape_of
 
-__all__ = ["Tracer", "attempt", "lowerings", "objection"]
+__all__ = ["Tracer", "attempt", "objection"]
 
 _STRUCTURAL = frozenset({"Constant", "NoValue", "Return", "Yield", "EntryPoint"})
 _TAKING_EMPTY = frozenset(
