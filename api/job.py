@@ -99,7 +99,8 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
         options = replace(options, max_rewrites=options.report.rewrites + options.max_rewrites)
     for warning in unknown_opsets(module) if job.passes else ():
         job.listener.warn(warning)
-    _edit(job, module, options)
+    for warning in _edit(job, module, options):
+        job.listener.warn(warning)
     if job.check is None:
         return _rewrite(job, module, options)
     from ..verify.result.bisection import run_checked
@@ -111,8 +112,10 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
     job.listener.checked(run_checked(module, pipeline, options, check_for(job, source, module)))
 
 
-def _edit(job: Job, module: ModuleOp, options: Options) -> None:
-    target, warn = options.target, job.listener.warn
+def _edit(job: Job, module: ModuleOp, options: Options) -> list[str]:
+    """Returns its warnings."""
+    target, said = options.target, list[str]()
+    warn = said.append
     if target.reread is not None and (better := target.reread(module)) is not None:
         module.body.erase_block(0, safe_erase=False)
         better.body.move_blocks(module.body)
@@ -137,6 +140,7 @@ def _edit(job: Job, module: ModuleOp, options: Options) -> None:
         if job.require_fusion:
             raise InputError(*report, "note: --require-fusion makes this an error")
         warn("\n  ".join(report))
+    return said
 
 
 def _refuse_what_only_litert_takes(module: ModuleOp, target: Target) -> None:

@@ -45,10 +45,7 @@ def invoked(interpreter, arrays):
     for entry, array in inputs:
         interpreter.set_tensor(entry["index"], array)
     interpreter.invoke()
-    return [
-        interpreter.get_tensor(x["index"]) if x["shape"].all() else np.empty(x["shape"], x["dtype"])
-        for x in interpreter.get_output_details()
-    ]
+    return [interpreter.get_tensor(entry["index"]) for entry in interpreter.get_output_details()]
 
 
 def in_litert(data, arrays, resolver=PLAIN):

@@ -49,10 +49,16 @@ def _with_sign_of(x: Value, magnitude: Value, graph: Graph) -> Value:
     return graph.emit("Where", graph.emit("Less", x, 0), graph.emit("Neg", magnitude), magnitude)
 
 
+def _unless_unbounded(x: Value, y: Value, graph: Graph) -> Value:
+    """`x` itself where it is NaN or +inf. Fast kernels of Exp and Log give finite numbers there."""
+    return graph.emit("Where", graph.emit("Less", x, math.inf), y, x)
+
+
 def _log1p(x: Value, graph: Graph) -> Value:
     """Near 0 it is 2 * atanh(x / (2 + x)), whose series is short."""
     series = _odd_series(graph.emit("Div", x, graph.emit("Add", x, 2)), (2, 2 / 3, 2 / 5, 2 / 7), graph)
-    return _near_zero(x, 0.25, series, graph.emit("Log", graph.emit("Add", x, 1)), graph)
+    whole = _unless_unbounded(x, graph.emit("Log", graph.emit("Add", x, 1)), graph)
+    return _near_zero(x, 0.25, series, whole, graph)
 
 
 @legalization("Log1p")
@@ -67,7 +73,8 @@ def expand_expm1(op: Op, graph: Graph) -> Value | None:
 
     def compute(x: Value) -> Value:
         series = graph.emit("Mul", x, _polynomial(x, [1 / math.factorial(n) for n in range(1, 8)], graph))
-        return _near_zero(x, 0.35, series, graph.emit("Sub", graph.emit("Exp", x), 1), graph)
+        whole = _unless_unbounded(x, graph.emit("Sub", graph.emit("Exp", x), 1), graph)
+        return _near_zero(x, 0.35, series, whole, graph)
 
     return _in_float32(op, graph, compute)
 
@@ -114,9 +121,9 @@ def expand_hyperbolic(op: Op, graph: Graph) -> Value | None:
         # Halving inside the exponent keeps the largest results finite.
         rising, falling = (emit("Exp", emit("Sub", y, math.log(2))) for y in (x, emit("Neg", x)))
         if op.kind == "Cosh":
-            return emit("Add", rising, falling)
+            return _unless_unbounded(emit("Abs", x), emit("Add", rising, falling), graph)
         series = _odd_series(x, [1 / math.factorial(n) for n in range(1, 11, 2)], graph)
-        return _near_zero(x, 1, series, emit("Sub", rising, falling), graph)
+        return _near_zero(x, 1, series, _unless_unbounded(x, emit("Sub", rising, falling), graph), graph)
 
     return _in_float32(op, graph, compute)
 
@@ -134,11 +141,11 @@ def expand_inverse_hyperbolic(op: Op, graph: Graph) -> Value | None:
         if op.kind == "Acosh":
             excess = emit("Sub", x, 1)
             near = emit("Add", excess, emit("Mul", emit("Sqrt", excess), emit("Sqrt", emit("Add", x, 1))))
-            far = emit("Add", emit("Log", x), math.log(2))
+            far = _unless_unbounded(x, emit("Add", emit("Log", x), math.log(2)), graph)
             return _near_zero(x, _LARGE, _log1p(near, graph), far, graph)
         square = emit("Mul", x, x)
         near = emit("Add", size, emit("Div", square, emit("Add", emit("Sqrt", emit("Add", square, 1)), 1)))
-        far = emit("Add", emit("Log", size), math.log(2))
+        far = _unless_unbounded(size, emit("Add", emit("Log", size), math.log(2)), graph)
         return _with_sign_of(x, _near_zero(x, _LARGE, _log1p(near, graph), far, graph), graph)
 
     return _in_float32(op, graph, compute)

@@ -28,6 +28,11 @@ from .tracer import Tracer
 
 DEFAULT_KEY = "serving_default"
 
+# They allocate their result themselves, unless all that sets its size is constant.
+_ALLOCATING = (
+    "BROADCAST_TO IF PAD PADV2 RANGE RESHAPE SLICE SPLIT_V STRIDED_SLICE TILE TOPK_V2 WHERE WHILE".split()
+)
+
 Variable = tuple[str, str, str]
 
 
@@ -85,10 +90,16 @@ def _variable(notes: Notes) -> Variable | None:
 
 
 def _readable(x: Array) -> Array:
-    """An empty tensor has no memory, and cannot be fetched, unless its size is found at run time."""
-    if 0 not in x.shape or None in x.shape:
+    """LiteRT cannot fetch an empty tensor that was declared so, or whose operator allocates it. It can fetch a copy."""
+    op = x.made_by(*_ALLOCATING)
+    is_sized_late = (
+        op and op.version is None and (op.name == "WHERE" or any(y.data is None for y in op.inputs[1:]))
+    )
+    if 0 not in x.shape and not (is_sized_late and None in x.shape):
         return x
-    return x.emitter.emit("RESHAPE", [x, x.emitter.sizes(x).copy()], x.dtype, x.shape, x.quantization)
+    x = x.copy(quantization=x.quantization)
+    x.shape = tuple(size or None for size in x.shape)
+    return x
 
 
 def _with_scale(x: Array, notes: Notes) -> Array:
@@ -132,7 +143,7 @@ class _Signature:
         for x, (_, name, shape) in zip(own, ports):
             x.name, x.shape = (
                 name,
-                tuple(size if size is not None else other for size, other in zip(shape, x.shape)),
+                tuple(size or other for size, other in zip(shape, x.shape)),
             )
         return own
 

@@ -49,10 +49,10 @@ class LiteRt:
     """A `Runner` on the CPU, with LiteRT's default delegate. It makes a first call of the first signature."""
 
     name = "LiteRT"
-    # Its clamps and maxima drop a NaN, and an infinite sum may become the largest finite number.
+    # Its clamps and maxima drop a NaN, as do its Exp and Log. An infinite sum may become the largest finite number.
     careless_kinds = frozenset(
-        """Add Clip Conv Div Gemm GlobalMaxPool HardSigmoid HardSwish MatMul Max MaxPool Min Mul ReduceMax ReduceMin
-        Relu Sigmoid Softmax Sub Tanh""".split()
+        """Add Clip Conv Div Exp Gemm GlobalMaxPool HardSigmoid HardSwish Log
+        MatMul Max MaxPool Min Mul ReduceMax ReduceMin Relu Sigmoid Softmax Sub Tanh""".split()
     )
 
     def load(self, path: str) -> Run:

@@ -249,11 +249,11 @@ def lit_cases():
 def test_functions_keep_their_digits_from_tiny_to_huge(text, tmp_path):
     xonnx.save(xonnx.optimize(parse_module(text, "case.mlir"), target="tflite"), tmp_path / "m.tflite")
     sizes = np.concatenate([np.geomspace(1e-20, 1e20, 400), np.linspace(0, 1.5, 151)])
-    x = np.float32([*sizes, *-sizes])
+    x = np.float32([*sizes, *-sizes, np.nan, np.inf])
     with np.errstate(all="ignore"):
         expected = xonnx.compile(parse_module(text, "case.mlir"), optimize=False)(x)
     for got, want in zip(
         invoked(loaded((tmp_path / "m.tflite").read_bytes(), "AUTO"), [x]), expected, strict=True
     ):
-        is_tame = np.isfinite(want) & ((np.abs(x) < 1.5) | ("onnx.Tan" not in text))
+        is_tame = (np.abs(x) < 1.5) | ("onnx.Tan" not in text)
         np.testing.assert_allclose(got[is_tame], want[is_tame], rtol=2e-5)

@@ -53,6 +53,14 @@ def test_dequantized_weights_can_be_an_output(tmp_path):
     assert in_litert((tmp_path / "m.tflite").read_bytes(), [], "AUTO")[0].tolist() == [1, -2]
 
 
+def test_an_output_that_is_always_empty_can_be_fetched(tmp_path):
+    path = converted("() => (int32[0] y) <int32[0] none = {}> { y = Identity(none) }", tmp_path)
+    interpreter = loaded(path.read_bytes(), "AUTO")
+    interpreter.allocate_tensors()
+    interpreter.invoke()
+    assert interpreter.get_tensor(interpreter.get_output_details()[0]["index"]).shape == (0,)
+
+
 def test_float16_weights_stay_float16(tmp_path):
     (path := tmp_path / "m.tflite").write_bytes(serialized(*CASES["network-float16"]()))
     xonnx.save(xonnx.load(path), path)
