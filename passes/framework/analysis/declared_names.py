@@ -22,12 +22,15 @@ Claim = tuple[SSAValue, int, str]
 
 
 def claims_in(operations: Sequence[Operation]) -> list[Claim]:
-    claims = []
+    """Those about inner values. The labels of outputs are the user's wishes, and prove nothing of the exporter."""
+    claims, returned = [], set(operations[-1].operands)
     for op in (op for op in operations if RESULT_DIMS in op.attributes):
         for result, labels in zip(op.results, decode(op.attributes[RESULT_DIMS])):
             sizes = (tensor_parts(result.type) or (None, None))[1] or ()
             stated = [label if size is None else str(size) for size, label in zip(sizes, labels)]
-            claims += [(result, axis, label) for axis, label in enumerate(stated) if label]
+            claims += [
+                (result, axis, label) for axis, label in enumerate(stated) if label and result not in returned
+            ]
     return claims
 
 
