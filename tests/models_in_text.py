@@ -57,5 +57,7 @@ def onnx_check(source=None, extensions=(), **request):
     return check_for(Job(options, check=CheckRequest(**request)), source)
 
 
-def run_passes(module, passes, **options):
-    run(Job(Options(target=target_named("mlir"), **options), passes), module)
+def run_passes(module, passes, target=None, **options):
+    """A target that writes ONNX brings rules of its own. Any other is left to the caller."""
+    chosen = target_named(target if target in ("onnx", "onnxruntime") else "mlir")
+    run(Job(Options(target=chosen, **options), passes), module)

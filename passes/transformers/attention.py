@@ -9,7 +9,7 @@ from ...driver.rules import RuleSet
 from ...values.dtypes import F32
 from ...values.fact import all_ints
 from ..framework.graph import Graph, Op, Value
-from ..framework.options import RECOMPOSITION
+from ..framework.options import DECOMPOSITION, RECOMPOSITION
 from ..framework.shaping import RESHAPES, permutation_of
 from .heads import (
     BATCH,
@@ -30,7 +30,7 @@ RULES = RuleSet()
 recomposition = partial(RULES.rewrite, family=RECOMPOSITION)
 
 
-@recomposition("MatMul", exact=False, after=("Softmax", "Where", "Cast"))
+@recomposition("MatMul", exact=False, unless=DECOMPOSITION, after=("Softmax", "Where", "Cast"))
 def recompose_attention(op: Op, graph: Graph) -> Value | None:
     """softmax(q @ k * scale + mask) @ v -> attention(q, k, v, mask), with scales, masks and Casts in any order"""
     softmax = softmax_of(op.operands[0], graph)

@@ -42,7 +42,14 @@ def compare(path):
         for command in commands:
             arguments = parse_arguments(shlex.split(command.removesuffix("2")))
             module, report = parse_module(part, path.name), Report()
-            run_passes(module, arguments.passes, skip=arguments.skip, exact=arguments.exact, report=report)
+            run_passes(
+                module,
+                arguments.passes,
+                arguments.target,
+                skip=arguments.skip,
+                exact=arguments.exact,
+                report=report,
+            )
             rules = {remark.rule for remark in report.remarks if remark.kind == "applied"}
             reference.tolerance = 0 if rules <= exact_rules() else None
             try:

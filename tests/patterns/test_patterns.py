@@ -195,7 +195,7 @@ def test_a_target_decomposes_only_what_is_illegal_and_lists_the_rest(tmp_path):
     count = xonnx.Format(
         "count", (".count",), text=lambda module, *_: str(xonnx.to_text(module).count("onnx.Add"))
     )
-    lacks = {"Sum", "Erf", "Sin"}
+    lacks = {"Sum", "Cos", "Sin"}
     extension.add_target(
         xonnx.Target(
             "plain", legal=lambda op, graph: graph.kind(op) not in lacks or "no unit", formats=(count,)
@@ -207,7 +207,7 @@ def test_a_target_decomposes_only_what_is_illegal_and_lists_the_rest(tmp_path):
     assert (tmp_path / "m.count").read_text() == "2" and "onnx.Sum" in xonnx.to_text(module)
     with pytest.raises(xonnx.XonnxError, match="2 nodes cannot be written for the target plain") as caught:
         xonnx.save(
-            xonnx.parse(text.format("e = Erf(s) y = Sin(e)")), tmp_path / "no.count", extensions=[extension]
+            xonnx.parse(text.format("e = Cos(s) y = Sin(e)")), tmp_path / "no.count", extensions=[extension]
         )
     assert [note.split("'")[1] for note in caught.value.notes] == ["e", "y"]
     assert not (tmp_path / "no.count").exists()

@@ -47,7 +47,12 @@ def verified_in(path):
         for arguments in (parse_arguments(shlex.split(command.removesuffix("2"))) for command in commands):
             module = parse_module(part, path.name)
             run_passes(
-                module, arguments.passes, skip=arguments.skip, exact=arguments.exact, verifier=verifier
+                module,
+                arguments.passes,
+                arguments.target,
+                skip=arguments.skip,
+                exact=arguments.exact,
+                verifier=verifier,
             )
             if arguments.target:
                 legalized(module, Options(target=target_named(arguments.target), verifier=verifier))
@@ -114,6 +119,27 @@ FAULTS = {
         """(float[a,b,c] x) => (float[?,?,?] y) {
             t = Transpose<perm = [1, 0, 2]>(x) y = Transpose<perm = [0, 2, 1]>(t) }""",
     ),
+    "transformers": (
+        "recompose_attention",
+        "scale=scores.scale * scale",
+        "scale=None",
+        """(float[1,2,n,4] q, float[1,2,4,3] k, float[1,2,3,4] v) => (float[1,2,n,4] y) {
+            s = MatMul(q, k) w = Softmax(s) y = MatMul(w, v) }""",
+    ),
+    "onnxruntime": (
+        "stack_heads_that_share",
+        "left if scale == 1 else",
+        "left if scale else",
+        """(float[1,4,n,3] q, float[1,2,3,2] k) => (float[1,4,n,2] y) <int64[4] i = {0, 0, 1, 1}, float s = {3}> {
+            r = Gather<axis = 1>(k, i) m = Mul(r, s) y = MatMul(q, m) }""",
+    ),
+    "tflite": (
+        "split_quantized_product",
+        "a, a_scale, a_zero), op.kind",
+        "a, b_scale, a_zero), op.kind",
+        """(uint8[n,2] a) => (uint8[n,2] y) <uint8[2,2] b = {1, 2, 3, 4}, float s = {0.5}, float t = {0.125},
+        uint8 z = {0}> { y = QLinearMatMul(a, s, z, b, t, z, s, z) }""",
+    ),
     "networks": (
         "recompose_softmax",
         "Softmax(x, axis=axes[0])",
@@ -139,7 +165,7 @@ def test_each_folder_of_rules_has_a_planted_fault():
 @pytest.mark.parametrize("folder", FAULTS)
 def test_a_planted_fault_is_caught(folder, monkeypatch):
     name, right, wrong, text = FAULTS[folder]
-    example = model(text, domains=', "com.microsoft" : 1')
+    example = model(text, 23 if folder == "transformers" else 18, domains=', "com.microsoft" : 1')
     rule = next(rule for rule in all_rules() if rule.name == name)
     assert folder_of(rule) == folder and xonnx.check_rule(rule, example) > 0
     home = home_of(rule)
