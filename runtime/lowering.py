@@ -33,8 +33,7 @@ from ..passes.framework.analysis.region_facts import ScanLayout
 from ..values.dtypes import F32
 from ..values.errors import UnsupportedError
 from . import control, expressions
-from .network_kernels import PREPARED
-from .overrides import tuned_kernel
+from .overrides import PREPARED, tuned_kernel
 from .score_kernels import best_product
 
 _MAX_INDENT = 12

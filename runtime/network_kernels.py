@@ -28,8 +28,8 @@ _PANEL_ROWS = range(2, 33)
 class Weights:
     """A constant matrix. BLAS would repack it for every product, which for few rows is most of the work."""
 
-    def __init__(self, matrix: Array) -> None:
-        self.matrix = matrix
+    def __init__(self, array: Array) -> None:
+        self.array = array
 
     @staticmethod
     def of(array: Array) -> Weights | Array:
@@ -37,15 +37,18 @@ class Weights:
         return Weights(array) if suits and array.shape[1] % _PANEL_WIDTH == 0 else array
 
     @cached_property
+    def matrix(self) -> Array:
+        return self.array.astype(np.float32, copy=False)
+
+    @cached_property
     def panels(self) -> Array:
-        return np.ascontiguousarray(
-            self.matrix.reshape(len(self.matrix), -1, _PANEL_WIDTH).transpose(1, 0, 2)
-        )
+        panels = self.array.reshape(len(self.array), -1, _PANEL_WIDTH).transpose(1, 0, 2)
+        return np.ascontiguousarray(panels, np.float32)
 
     def product(self, a: Array) -> Array:
-        rows, columns = math.prod(a.shape[:-1]), self.matrix.shape[1]
+        rows, columns = math.prod(a.shape[:-1]), self.array.shape[1]
         left = a.reshape(rows, a.shape[-1])
-        if rows not in _PANEL_ROWS or a.shape[-1] != len(self.matrix):
+        if rows not in _PANEL_ROWS or a.shape[-1] != len(self.array) or columns % _PANEL_WIDTH:
             return (left @ self.matrix).reshape(*a.shape[:-1], columns)
         result = np.empty((rows, columns // _PANEL_WIDTH, _PANEL_WIDTH), np.float32)
         np.matmul(np.ascontiguousarray(left), self.panels, out=result.transpose(1, 0, 2))

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from ..ops.schemas import kind_of
-from . import network_kernels, score_kernels
+from . import network_kernels, quantized_kernels, score_kernels
 
-__all__ = ["tuned_kernel"]
+__all__ = ["PREPARED", "tuned_kernel"]
 
-WRAPPERS = network_kernels.WRAPPERS | score_kernels.WRAPPERS
+WRAPPERS = network_kernels.WRAPPERS | quantized_kernels.WRAPPERS | score_kernels.WRAPPERS
+PREPARED = network_kernels.PREPARED | quantized_kernels.PREPARED
 
 
 def tuned_kernel(kind: str, plain: Callable[..., Any]) -> Callable[..., Any]:

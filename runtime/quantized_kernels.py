@@ -1,0 +1,101 @@
+"""Tuned kernels for dynamically quantised networks. They give the same bits as the plain ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..values.tensor import Array
+from .network_kernels import Weights
+
+__all__ = ["PREPARED", "WRAPPERS"]
+
+_ELEMENTS = range(1 << 12, 1 << 24)  # a smaller matrix gains nothing, and a larger is not worth a copy
+_EXACT_SUM = 2**24 // 255  # the sum of a column's magnitudes up to which float32 is exact for any 8-bit row
+_EXACT_DEPTH = _EXACT_SUM // 128
+_LEVELS = np.float32(255)
+
+
+class QuantizedWeights:
+    """A constant 8-bit matrix, converted once to the floats that BLAS needs."""
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+        self._middle = 128 if array.dtype == np.uint8 else 0
+
+    @staticmethod
+    def of(array: Array) -> QuantizedWeights | Array:
+        suits = array.ndim == 2 and _is_8_bit(array) and array.size in _ELEMENTS
+        return QuantizedWeights(array) if suits else array
+
+    @cached_property
+    def _blocks(self) -> list[tuple[slice, Weights]]:
+        """Runs of rows, around `_middle`, whose products are exact in float32."""
+        signed = (self.array ^ 128).view(np.int8) if self._middle else self.array
+        is_exact = np.abs(signed, dtype=np.int16).sum(0).max() <= _EXACT_SUM
+        depth = len(signed) if is_exact else _EXACT_DEPTH
+        runs = [slice(start, start + depth) for start in range(0, len(signed), depth)]
+        return [(run, Weights(signed[run])) for run in runs]
+
+    def product(self, a: Array, a_zero: Array | None, b_zero: Array | None) -> Array:
+        """`a_zero` is one number, and `b_zero` one or a row. Sums wrap around in int32."""
+        left = a.astype(np.float32)
+        if a_zero is not None:
+            left -= a_zero.item()
+        result, *others = [block.product(left[..., run]).astype(np.int32) for run, block in self._blocks]
+        for other in others:
+            result += other
+        shift = np.int32(self._middle) - (0 if b_zero is None else b_zero.astype(np.int32))
+        if shift.any():
+            result += left.astype(np.int32).sum(-1, np.int32, keepdims=True) * shift
+        return result
+
+
+def _is_8_bit(x: Array) -> bool:
+    return x.dtype.kind in "iu" and x.itemsize == 1
+
+
+def _tuned_matmul_integer(plain: Callable[..., Array]) -> Callable[..., Array]:
+    def matmul_integer(
+        a: Array, b: Array | QuantizedWeights, a_zero: Array | None = None, b_zero: Array | None = None
+    ) -> Array:
+        if not isinstance(b, QuantizedWeights):
+            return plain(a, b, a_zero, b_zero)
+        depth, columns = b.array.shape
+        if (
+            _is_8_bit(a)
+            and a.shape[-1:] == (depth,)
+            and (a_zero is None or (a_zero.size == 1 and a_zero.dtype == a.dtype))
+            and (b_zero is None or b_zero.shape in ((), (1,), (columns,)))
+        ):
+            return b.product(a, a_zero, b_zero)
+        return plain(a, b.array, a_zero, b_zero)
+
+    return matmul_integer
+
+
+def _tuned_dynamic_quantize(plain: Callable[..., tuple[Array, ...]]) -> Callable[..., tuple[Array, ...]]:
+    def dynamic_quantize(x: Array) -> tuple[Array, ...]:
+        if x.dtype != np.float32 or not x.ndim:
+            return plain(x)
+        lo, hi = x.min(initial=0), x.max(initial=0)
+        scale = (hi - lo) / _LEVELS
+        if not 0 < scale < np.inf:
+            return plain(x)
+        zero_point = min(round(float(-lo / scale)), 255)
+        levels = x / scale
+        np.rint(levels, out=levels)
+        levels += zero_point
+        levels.clip(0, _LEVELS, out=levels)
+        return levels.astype(np.uint8), np.asarray(scale), np.array(zero_point, np.uint8)
+
+    return dynamic_quantize
+
+
+WRAPPERS: dict[str, Callable[..., Callable[..., object]]] = {
+    "DynamicQuantizeLinear": _tuned_dynamic_quantize,
+    "MatMulInteger": _tuned_matmul_integer,
+}
+PREPARED = {"MatMulInteger": (1, QuantizedWeights.of)}
