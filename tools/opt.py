@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from .console import guarded, run_process
+from .lazy_dataclasses import lazy_dataclasses
 
 
 def run(words: Sequence[str]) -> int:
@@ -22,10 +24,19 @@ def run(words: Sequence[str]) -> int:
     return guarded("xonnx-opt", work)
 
 
+def _import_and_run(words: Sequence[str]) -> int:
+    def work() -> int:
+        with lazy_dataclasses():
+            import_module(".opt_session", __package__)
+        return run(words)
+
+    return guarded("xonnx-opt", work)
+
+
 def main() -> NoReturn:
     # Folding gains little from threads, and starting them slows every run.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    run_process(run)
+    run_process(_import_and_run)
 
 
 if __name__ == "__main__":
