@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from ..ir.internals import operands_of
+from ..ir.internals import is_result, operands_of, readers_of
 from ..values.dim import Dim, Expr
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact
@@ -48,7 +49,12 @@ def operations_in(root: Operation) -> list[Operation]:
 
 
 def _children(op: Operation) -> Iterator[Operation]:
-    return (inner for region in op.regions for block in region.blocks for inner in block.ops)
+    for region in op.regions:
+        for block in region.blocks:
+            inner = block.first_op
+            while inner is not None:
+                yield inner
+                inner = inner.next_op
 
 
 class Bookkeeping:
@@ -73,7 +79,7 @@ class Bookkeeping:
         self.doomed: set[Operation] = set()
         self._solved: dict[Operation, Step] = {}
         self._solves: dict[Operation, int] = {}
-        self._watchers: dict[Subject, dict[Operation, None]] = {}
+        self._watchers: defaultdict[Subject, dict[Operation, None]] = defaultdict(dict)
         self._postponed: dict[Operation, None] = {}
         self._costly_visits: dict[Operation, int] = {}
         self._derived: dict[Operation, dict[Callable[..., Any], Any]] = {}
@@ -182,11 +188,11 @@ class Bookkeeping:
         if old is fact or old == fact:
             return
         self.table.facts[value] = fact
-        if old is not None and isinstance(value, OpResult):
+        if old is not None and is_result(value):
             self._wake(value.op)
-        if old is not None or (self.current is not self.root and not isinstance(value, OpResult)):
-            for use in value.uses:
-                self.changed(use.operation)
+        if old is not None or (self.current is not self.root and not is_result(value)):
+            for reader in readers_of(value):
+                self.changed(reader)
 
     def _solve(self, op: Operation, meaning: Meaning, operands: Facts) -> Step:
         if op in self._solved:
@@ -221,7 +227,7 @@ class Bookkeeping:
                 self.table.seen.clear()
                 self._derived.clear()
                 for value in self.sources.in_block(self.sources.key("symbol", symbol.expr), block):
-                    if isinstance(value, OpResult):
+                    if is_result(value):
                         self.worklist.push(value.op)
 
     def _note_forced_sizes(self, op: Operation, operands: Facts, lessons: Iterable[tuple[Dim, Dim]]) -> None:
@@ -253,7 +259,7 @@ class Bookkeeping:
             self._wake(key)
 
     def _watch(self, subject: Subject) -> None:
-        self._watchers.setdefault(subject, {})[self.current] = None
+        self._watchers[subject][self.current] = None
 
     def _wake(self, subject: Subject) -> None:
         watchers = self._watchers.pop(subject, None)
@@ -290,7 +296,7 @@ class Bookkeeping:
         self._wake(value)
         if value.first_use is None:
             self._wake((USED, value))
-            if isinstance(value, OpResult):
+            if is_result(value):
                 self.worklist.push(value.op)
 
     def _touch(self, block: Block | None) -> None:

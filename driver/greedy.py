@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
-from ..ir.internals import operands_of
+from ..ir.internals import is_result, operands_of
 from ..values.dim import Dim
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import Fact, RankUnknown
@@ -133,7 +133,7 @@ class Driver:
             key, inner = (graph.dialects.owner(op), graph.table.get(op.results[0]).value), op
             while (outer := inner.parent_op()) is not None and outer is not graph.root:
                 for twin in graph.available.in_block(key, outer.parent)[:1]:
-                    if isinstance(twin, OpResult) and (op, twin) not in self._shared:
+                    if is_result(twin) and (op, twin) not in self._shared:
                         self._shared.add((op, twin))
                         graph.worklist.push(op)
                         if graph.precedes(outer, twin.op):
@@ -196,11 +196,12 @@ class Driver:
         if not rules:
             return False
         meaning = self.graph.dialects.meaning
-        sources = [meaning(value.op).kind for value in operands_of(op) if type(value) is OpResult]
+        sources = [meaning(value.op).kind for value in operands_of(op) if is_result(value)]
+        may_round = False  # known to be true, as a rule that declines changes nothing
         for rule in rules:
             if rule.after and rule.after.isdisjoint(sources):
                 continue
-            if not rule.exact and rule.guarded and not self.graph.may_round(op):
+            if not rule.exact and rule.guarded and not (may_round := may_round or self.graph.may_round(op)):
                 self._miss(op, ROUNDING, f"no rule that rounds is tried: {self.graph.reason}")
             elif self._apply(rule, op):
                 return True
@@ -263,7 +264,7 @@ class Driver:
         return sum(
             value.nbytes
             for operand in set(operands_of(op))
-            if isinstance(operand, OpResult)
+            if is_result(operand)
             and graph.dialects.meaning(operand.op).is_constant
             and (value := graph.table.get(operand).value) is not None
             and graph.single_use(operand)
@@ -322,19 +323,21 @@ class Driver:
 
     def _same_dialect(self, value: SSAValue, op: Operation) -> bool:
         owner = self.graph.dialects.owner
-        return not isinstance(value, OpResult) or owner(value.op) is owner(op)
+        return not is_result(value) or owner(value.op) is owner(op)
 
     def _merge_with_twin(self, op: Operation, key: Hashable, is_twin: Callable[[Operation], bool]) -> bool:
         graph = self.graph
+        if not graph.available.has(key):
+            return False
         for found in graph.available.before(key, op):
-            assert isinstance(found, OpResult)
+            assert is_result(found)
             if is_twin(found.op):
                 for old, new in zip(op.results, found.op.results, strict=True):
                     graph.replace(old, new)
                 return self._finish(_MERGING, op)
         # A twin that was visited before this operation took its present form gives way to it.
         for later in graph.available.in_block(key, op.parent):
-            assert isinstance(later, OpResult)
+            assert is_result(later)
             if later.op is not op and graph.precedes(op, later.op) and is_twin(later.op):
                 graph.worklist.push(later.op)
         return False

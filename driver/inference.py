@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
-from ..ir.internals import operands_of
+from ..ir.internals import is_result, operands_of
 from ..values import fact as facts
 from ..values.dim import LESSONS, Atom, Dim, bounds
 from ..values.errors import InvalidModelError
@@ -70,7 +70,7 @@ class FactTable:
         return fact
 
     def seen_from(self, block: Block | None, value: SSAValue) -> Fact:
-        fact = self.get(value)
+        fact = self.facts.get(value) or self.get(value)
         if not self.has_lessons or block is None or fact.value is not None:
             return fact
         seen = self.seen.get(id(fact))
@@ -139,9 +139,7 @@ class FactTable:
         finally:
             LESSONS.reset(listening)
         # Whether constants are evaluated also depends on whether they are stored, which facts do not tell.
-        if not all(fact.value or fact is ABSENT for fact in operands) or all(
-            fact.value for fact in step.results
-        ):
+        if not _are_constant(operands) or all(fact.value for fact in step.results):
             self._steps[op] = step
         return step
 
@@ -156,12 +154,13 @@ class FactTable:
     def settled(self, op: Operation, results: Facts) -> Facts:
         chosen: dict[Dim, Dim] = {}
         settle = self.symbols.settle
+        if len(results) == len(op.results) == 1:
+            return [settle(op.results[0], results[0], chosen)]
         return [settle(value, fact, chosen) for value, fact in zip(op.results, results, strict=True)]
 
     def _evaluated(self, op: Operation, meaning: Meaning, operands: Facts, results: Facts) -> Facts:
-        for fact in operands:
-            if fact.value is None and fact is not ABSENT:
-                return results
+        if not _are_constant(operands):
+            return results
         wanted = [fact for fact in results if fact is not ABSENT]
         if all(fact.value is not None for fact in wanted):
             return results
@@ -170,7 +169,7 @@ class FactTable:
         stored = {
             value: fact.value.nbytes
             for value, fact in zip(operands_of(op), operands)
-            if fact.value and isinstance(value, OpResult) and self.dialects.meaning(value.op).is_constant
+            if fact.value and is_result(value) and self.dialects.meaning(value.op).is_constant
         }
         given = sum(stored.values())
         if size > min(given + self._slack, self._limit):
@@ -183,6 +182,13 @@ class FactTable:
             old if value is None or old is ABSENT else facts.constant(value)
             for old, value in zip(results, values)
         ]
+
+
+def _are_constant(operands: Facts) -> bool:
+    for fact in operands:
+        if fact.value is None and fact is not ABSENT:
+            return False
+    return True
 
 
 def most_bytes(fact: Fact) -> float:

@@ -8,9 +8,9 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UnknownLoc
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
-from ..ir.internals import next_use, operands_of
+from ..ir.internals import is_result, next_use, operands_of, readers_of
 from ..values.dim import Expr
 from ..values.fact import Fact
 from ..values.tensor import Tensor
@@ -40,7 +40,7 @@ class Rewriter(Bookkeeping):
 
     def producer(self, value: SSAValue | None, *kinds: str) -> Operation | None:
         """The operation that makes `value`, if it is of one of these kinds, or of any if none is given."""
-        if not isinstance(value, OpResult):
+        if not is_result(value):
             return None
         op = value.op
         if (kinds and self.dialects.meaning(op).kind not in kinds) or op in self.doomed:
@@ -56,7 +56,9 @@ class Rewriter(Bookkeeping):
     def single_use(self, value: SSAValue) -> bool:
         """Whether one operation alone reads `value`, so that it dies with that reader."""
         use = value.first_use
-        reader = use and use.operation
+        if use is None or next_use(use) is None:
+            return True
+        reader = use.operation
         while use is not None and use.operation is reader:
             use = next_use(use)
         if use is not None:
@@ -66,8 +68,8 @@ class Rewriter(Bookkeeping):
     def users(self, value: SSAValue) -> list[Operation]:
         """In program order. Those after the current operation may have no facts yet."""
         self._watch(value)
-        positions = self.worklist.positions
-        return sorted({use.operation for use in value.uses}, key=lambda op: positions.get(op, ()))
+        readers, positions = readers_of(value), self.worklist.positions
+        return readers if len(readers) < 2 else sorted(set(readers), key=lambda op: positions.get(op, ()))
 
     def few_users(self, value: SSAValue, limit: int) -> list[Operation] | None:
         """As `users`, but None for a value with over `limit` uses, at a cost that does not grow with them."""
@@ -158,7 +160,7 @@ class Rewriter(Bookkeeping):
         """Makes every reader of `old` read `new`."""
         if old is new:
             return
-        if isinstance(new, OpResult) and new.op in self.created and (owner := self.dialects.owner(new.op)):
+        if is_result(new) and new.op in self.created and (owner := self.dialects.owner(new.op)):
             owner.inherit(old, new)
         if new.first_use is None:
             self._wake((USED, new))
@@ -223,11 +225,7 @@ class Rewriter(Bookkeeping):
             self._touch(op.parent)
             self.erased.append((op, operands_of(op)))
             for operand in self.discard(op):
-                if (
-                    isinstance(operand, OpResult)
-                    and self.is_dead(operand.op)
-                    and operand.op is not self.current
-                ):
+                if is_result(operand) and self.is_dead(operand.op) and operand.op is not self.current:
                     pending.append(operand.op)
                     self._wake(operand)
                 else:

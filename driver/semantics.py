@@ -97,19 +97,25 @@ class Semantics:
         return op.name, None
 
 
+class _Meanings(dict[Operation, Meaning]):
+    """Asks for what it lacks."""
+
+    def __init__(self, ask: Callable[[Operation], Meaning]) -> None:
+        self._ask = ask
+
+    def __missing__(self, op: Operation) -> Meaning:
+        found = self[op] = self._ask(op)
+        return found
+
+
 class Dialects:
     """Finds the semantics of each operation. Of one that no dialect claims, only xDSL's traits are known."""
 
     def __init__(self, semantics: Sequence[Semantics]) -> None:
         self.semantics = semantics
-        self.meanings: dict[Operation, Meaning] = {}
+        self.meanings: dict[Operation, Meaning] = _Meanings(self._ask)
+        self.meaning = self.meanings.__getitem__  # the driver's most frequent question
         self._claimed_by_others: dict[Operation, Semantics | None] = {}
-
-    def meaning(self, op: Operation) -> Meaning:
-        found = self.meanings.get(op)
-        if found is None:
-            found = self.meanings[op] = self._ask(op)
-        return found
 
     def _ask(self, op: Operation) -> Meaning:
         for index, semantics in enumerate(self.semantics):

@@ -9,6 +9,7 @@ from typing import Literal
 
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 
+from ..ir.internals import is_result
 from ..values.dim import Dim, Expr, untwinned
 from .worklist import Position, Worklist
 
@@ -69,13 +70,13 @@ class Sources:
 
     def _earlier(self, key: Key, op: Operation) -> Iterator[SSAValue]:
         for value in self.in_block(key, op.parent):
-            if isinstance(value, OpResult) and self._positions[value.op] >= self._positions[op]:
+            if is_result(value) and self._positions[value.op] >= self._positions[op]:
                 return
             yield value
 
     def _position(self, value: SSAValue) -> Position | None:
         """None for a value that is gone."""
-        if isinstance(value, OpResult):
+        if is_result(value):
             return self._positions.get(value.op)
         is_there = (
             isinstance(value, BlockArgument) and value in value.block.args[value.index : value.index + 1]

@@ -123,11 +123,12 @@ def _is_provisional(fact: Fact) -> bool:
 class Equalities:
     """What operators in one region force. It holds there and in the regions inside, nowhere else."""
 
-    __slots__ = ("parent", "values")
+    __slots__ = ("_known", "parent", "values")
 
     def __init__(self, parent: Equalities | None, values: dict[Atom, Dim] | None = None) -> None:
         self.parent = parent
         self.values = dict(values or {})  # a value may name older symbols that were solved later
+        self._known: dict[Dim, Dim] = {}  # what `_resolved` gave since the last lesson
 
     def apply(self, fact: Fact) -> Fact:
         if self.parent is not None:
@@ -153,10 +154,15 @@ class Equalities:
         if solution is None or complexity(solution)[0] >= youngest.serial:
             return None
         self.values[youngest] = solution
+        self._known.clear()
         return youngest
 
     def _resolved(self, dim: Dim) -> Dim:
         """`dim` without solved symbols. As in union-find, the values on the way are shortened."""
+        if not isinstance(dim, Expr):
+            return dim
+        if dim in self._known:
+            return self._known[dim]
         values, pending = self.values, self._solved_in(dim)
         while pending:
             atom = pending[-1]
@@ -164,7 +170,10 @@ class Equalities:
                 pending += stale
             else:
                 values[atom] = substitute(values[pending.pop()], values)
-        return substitute(dim, values)
+        resolved = substitute(dim, values)
+        if not (isinstance(resolved, Expr) and resolved.provisional):
+            self._known[dim] = resolved
+        return resolved
 
     def _solved_in(self, dim: Dim) -> list[Atom]:
         return [atom for atom in dim.symbols if atom in self.values] if isinstance(dim, Expr) else []

@@ -5,7 +5,9 @@ xDSL has no public way to retype a value in place, and its public views of opera
 
 from __future__ import annotations
 
+from abc import ABCMeta
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +15,7 @@ from xdsl.dialects.builtin import LocationAttr, UnknownLoc
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue, SSAValues, Use
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeIs
     from xdsl.parser import AttrParser
 
 operands_of: Callable[[Operation], Sequence[SSAValue]] = attrgetter("_operands")
@@ -22,6 +25,23 @@ next_use: Callable[[Use], Use | None] = attrgetter("_next_use")
 
 _NOWHERE = UnknownLoc()
 
+if TYPE_CHECKING:
+
+    def is_result(value: object) -> TypeIs[OpResult]: ...
+
+else:
+    # `isinstance(value, OpResult)` without the slow search for virtual subclasses.
+    is_result = partial(type.__instancecheck__, OpResult)
+
+
+def readers_of(value: SSAValue) -> list[Operation]:
+    """The operation of each use, in the order of `value.uses`."""
+    readers, use = [], value.first_use
+    while use is not None:
+        readers.append(use._operation)
+        use = use._next_use
+    return readers
+
 
 def set_type(value: SSAValue, type_: Attribute) -> None:
     value._type = type_
@@ -30,6 +50,23 @@ def set_type(value: SSAValue, type_: Attribute) -> None:
 def copy_name_hint(old: SSAValue, new: SSAValue) -> None:
     """Unlike the public setter, this does not check the name again."""
     new._name = old._name
+
+
+class _QuickMeta(ABCMeta):
+    """Our classes have no virtual subclasses, so `isinstance` need not search for any."""
+
+    __instancecheck__ = type.__instancecheck__  # pyright: ignore[reportAssignmentType]
+
+
+class QuickResult(OpResult):
+    """A result that is hashed, compared and read without a call into Python."""
+
+    __hash__ = object.__hash__  # pyright: ignore[reportAssignmentType]
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+
+    if not TYPE_CHECKING:
+        type = property(attrgetter("_type"))
+        owner = property(attrgetter("op"))
 
 
 class _Results(SSAValues[Any]):
@@ -51,7 +88,7 @@ class _Operands(_Results):
         changed.op = op
 
 
-class QuickOperation(Operation):
+class QuickOperation(Operation, metaclass=_QuickMeta):
     """An operation that is quick to make, to hash and to read the operands of."""
 
     @classmethod
@@ -69,10 +106,15 @@ class QuickOperation(Operation):
         op = object.__new__(cls)
         op._operands = values = _Operands(operands)
         values.op = op
-        op._operand_uses = uses = tuple([Use(op, index) for index in range(len(operands))])
-        for operand, use in zip(operands, uses):
+        uses: list[Use] = []
+        for operand in values:
+            uses.append(use := Use(op, len(uses)))
             operand.add_use(use)
-        op.results = _Results([OpResult(type_, op, index) for index, type_ in enumerate(result_types)])
+        op._operand_uses = tuple(uses)
+        results: list[OpResult] = []
+        for type_ in result_types:
+            results.append(QuickResult(type_, op, len(results)))
+        op.results = _Results(results)
         op.properties, op.attributes = dict(properties), dict(attributes)
         op.location = location or _NOWHERE
         op.parent = op._next_op = op._prev_op = None
@@ -95,6 +137,7 @@ class QuickOperation(Operation):
 
     if not TYPE_CHECKING:
         operands = property(attrgetter("_operands"), _set_operands)
+        next_op = property(attrgetter("_next_op"))
 
 
 def resume_from(parser: AttrParser, position: int) -> None:

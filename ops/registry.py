@@ -213,9 +213,10 @@ class Registry:
 
     def traits_of(self, kind: str) -> frozenset[Trait]:
         self._load(kind)
-        return self._traits.get(kind, frozenset()).union(
-            *(parent.traits_of(kind) for parent in self._parents)
-        )
+        traits = self._traits.get(kind, frozenset())
+        for parent in self._parents:
+            traits |= parent.traits_of(kind)
+        return traits
 
     def is_random(self, kind: str, operands: int) -> bool:
         traits = self.traits_of(kind)

@@ -354,13 +354,20 @@ _FUNCTIONS: dict[str, Callable[[Dim, Dim], Dim]] = {
 
 def substitute(dim: Dim, values: Mapping[Atom, Dim]) -> Dim:
     """Replaces symbols. With an int for each, this evaluates `dim`."""
-    if not isinstance(dim, Expr) or not any(atom in values for atom in dim.symbols):
+    return _substituted(dim, values, {})
+
+
+def _substituted(dim: Dim, values: Mapping[Atom, Dim], done: dict[Atom, Dim]) -> Dim:
+    """`done` has the functions met so far, as nested ones repeat."""
+    if not isinstance(dim, Expr) or values.keys().isdisjoint(dim.symbols):
         return dim
 
     def value_of(atom: Atom) -> Dim:
-        if atom.args:
-            return _FUNCTIONS[atom.kind](*(substitute(arg, values) for arg in atom.args))
-        return values.get(atom, atom.expr)
+        if not atom.args:
+            return values.get(atom, atom.expr)
+        if atom not in done:
+            done[atom] = _FUNCTIONS[atom.kind](*[_substituted(arg, values, done) for arg in atom.args])
+        return done[atom]
 
     total: Dim = dim.constant
     for monomial, coefficient in dim.terms:
@@ -379,8 +386,14 @@ def simplified(dim: Dim) -> Dim:
 
     This removes clamps that act only on an empty axis, as in max(2*n - 1, 0) - max(n - 1, 0).
     """
-    if not isinstance(dim, Expr) or not _has_clamp(dim):
+    if not isinstance(dim, Expr):
         return dim
+    if dim.simplest is None:
+        dim.simplest = _without_idle_clamps(dim) if _has_clamp(dim) else dim
+    return dim.simplest
+
+
+def _without_idle_clamps(dim: Expr) -> Dim:
     best: Dim = dim
     for atom in dim.symbols:
         if atom.lo != 0 or not atom.is_size:

@@ -69,11 +69,23 @@ class Expr:
     It has no order and no truth value: `dim.equal` and `dim.at_most` also answer "unknown".
     """
 
-    __slots__ = ("atom", "constant", "hi", "lo", "proofs", "provisional", "symbols", "terms", "weight")
+    __slots__ = (
+        "atom",
+        "constant",
+        "hi",
+        "lo",
+        "proofs",
+        "provisional",
+        "simplest",
+        "symbols",
+        "terms",
+        "weight",
+    )
 
     def __init__(self, terms: tuple[tuple[Monomial, int], ...], constant: int) -> None:
         self.terms, self.constant = terms, constant
         self.proofs: dict[int, bool] | None = None  # by depth, whether it was shown not to be negative
+        self.simplest: Dim | None = None  # what `dim.simplified` found
         atoms = [atom for monomial, _ in terms for atom in monomial]
         # Set where the whole expression is one atom.
         self.atom: Atom | None = atoms[0] if len(atoms) == 1 and terms[0][1] == 1 and not constant else None
@@ -92,7 +104,7 @@ class Expr:
 
     def __add__(self, other: Dim) -> Dim:
         if not isinstance(other, Expr):
-            return _intern(self.terms, self.constant + int(other))
+            return _intern(self.terms, self.constant + int(other)) if other else self
         terms = dict(self.terms)
         for monomial, coefficient in other.terms:
             terms[monomial] = terms.get(monomial, 0) + coefficient
@@ -123,7 +135,7 @@ class Expr:
         return self * -1
 
     def __sub__(self, other: Dim) -> Dim:
-        return 0 if self is other else self + -other
+        return 0 if self is other else self + other * -1
 
     def __rsub__(self, other: Dim) -> Dim:
         return -self + other

@@ -18,6 +18,7 @@ Bytes: TypeAlias = bytes | memoryview
 
 _HASHED_ELEMENTS = 16
 _COMPARED_BYTES = 1 << 16
+_NOT_ASKED = ...
 
 
 def native(array: Any) -> Array:
@@ -65,12 +66,13 @@ def encode(array: Array) -> memoryview:
 class Tensor:
     """An immutable tensor held as an array, a splat, or bytes of a file. Equality is by bits."""
 
-    __slots__ = ("_array", "_hash", "_raw", "dtype", "shape", "size")
+    __slots__ = ("_array", "_common", "_hash", "_raw", "dtype", "shape", "size")
 
     def __init__(self, dtype: DType, shape: tuple[int, ...], array: Array | None, raw: Bytes | None) -> None:
         self.dtype, self.shape, self.size = dtype, shape, math.prod(shape)
         self._array, self._raw = array, raw
         self._hash: int | None = None
+        self._common: Any = _NOT_ASKED
 
     @staticmethod
     def of(values: Any, dtype: DType | None = None) -> Tensor:
@@ -140,6 +142,14 @@ class Tensor:
             return Tensor.of(first)
         return None
 
+    @property
+    def common_number(self) -> Any:
+        """`uniform` as a Python value. Many rules ask, so it is kept."""
+        if self._common is _NOT_ASKED:
+            element = self if self.size == 1 else self.uniform()
+            self._common = None if element is None else element.array.item()
+        return self._common
+
     def reshaped(self, shape: Sequence[int]) -> Tensor:
         """The same elements in another shape, still unread if they were."""
         if self._raw is not None:
@@ -183,6 +193,8 @@ class Tensor:
         if self.size > 1 and (self.is_splat or other.is_splat):
             return self.uniform() == other.uniform()
         ours, theirs = self.raw, other.raw
+        if len(ours) <= _COMPARED_BYTES:
+            return bytes(ours) == bytes(theirs)
         chunks = (slice(start, start + _COMPARED_BYTES) for start in range(0, len(ours), _COMPARED_BYTES))
         return all(bytes(ours[chunk]) == bytes(theirs[chunk]) for chunk in chunks)
 

@@ -14,7 +14,7 @@ from ...ops import schemas
 from ...ops.catalog import OPERATORS
 from ...ops.traits import Trait
 from ...values.tensor import Tensor
-from .attributes import TensorAttr, decode
+from .attributes import TensorAttr, decode, unchecked
 from .node import CALLEE as CALLEE
 from .node import NODE_NAME as NODE_NAME
 from .node import REGION_NAMES as REGION_NAMES
@@ -75,13 +75,15 @@ class ConstantOp(_CustomSyntax):
     @classmethod
     def of(cls, value: Tensor, attributes: Mapping[str, Attribute] = {}) -> Self:
         return cls.make(
-            (), (tensor_type(value.dtype, value.shape),), {"value": TensorAttr(value)}, attributes
+            (), (tensor_type(value.dtype, value.shape),), {"value": unchecked(TensorAttr, value)}, attributes
         )
 
     @property
     def tensor(self) -> Tensor | None:
         """The value in any of its spellings; None if it is a function's attribute or is not at hand."""
         for key, attribute in self.properties.items():
+            if type(attribute) is TensorAttr:
+                return attribute.data
             value = decode(attribute)
             if isinstance(value, Tensor):
                 return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -17,14 +18,15 @@ from ...dialects.onnx.attributes import (
     encode,
     tensor_of,
     type_name_of,
+    unchecked,
 )
 from ...dialects.onnx.functions import NAME, dim_names
 from ...values.errors import FormatError, UnsupportedError
 from ..io.weights_in import WeightSource
 from ..io.weights_out import WeightSink
-from .notes import read_notes, string_attribute, text, to_bytes, writable, write_notes
+from .notes import name_attribute, read_notes, string_attribute, text, to_bytes, writable, write_notes
 from .protos import pb
-from .tensors import TENSOR_FIELDS, read_sparse, read_tensor, write_sparse, write_tensor
+from .tensors import TENSOR_FIELDS, read_noted_tensor, read_sparse, write_sparse, write_tensor
 from .types import TypeReader, interface_notes, write_type
 
 # By the schemas' name for a type: its code, and the field that holds the value.
@@ -48,6 +50,8 @@ _BY_CODE = {code: name for name, (code, _) in _TYPES.items()}
 _BY_FIELD = {field: name for name, (_, field) in _TYPES.items()}
 _FIELDS = frozenset(("name", "type", "ref_attr_name", *_BY_FIELD))
 _MEMOISED_BYTES = 256
+_MEMOISED_ELEMENTS = 32
+_TENSOR = _TYPES["tensor"][0]
 GRAPH, GRAPHS = _TYPES["graph"][0], _TYPES["graphs"][0]
 
 
@@ -76,6 +80,8 @@ class AttributeReader:
         self._known: dict[bytes, Entry] = {}
 
     def read(self, proto: pb.AttributeProto) -> Entry:
+        if proto.type == _TENSOR and math.prod(proto.t.dims[:]) > _MEMOISED_ELEMENTS:
+            return self._read(proto)
         key = proto.SerializeToString()
         entry = self._known.get(key)
         if entry is None:
@@ -85,9 +91,10 @@ class AttributeReader:
         return entry
 
     def _read(self, proto: pb.AttributeProto) -> Entry:
-        name, notes = text(proto.name), read_attribute_notes(proto)
+        fields = proto.ListFields()
+        name, notes = text(proto.name), read_notes(proto, _FIELDS, fields)
         # The first IR version had no `type`.
-        filled = (_BY_FIELD[field.name] for field, _ in proto.ListFields() if field.name in _BY_FIELD)
+        filled = (_BY_FIELD[field.name] for field, _ in fields if field.name in _BY_FIELD)
         type_name = _BY_CODE.get(proto.type) or next(filled, "")
         if proto.ref_attr_name:
             return Entry(
@@ -114,12 +121,13 @@ class AttributeReader:
             del notes[NAME]
             return declared.type, notes
         if type_name == "tensor":
-            value, named = TensorAttr(read_tensor(stored, self._source)), stored
+            tensor, notes = read_noted_tensor(stored, self._source)
+            value, named = unchecked(TensorAttr, tensor), stored
         else:
             value, named = SparseAttr(read_sparse(stored, self._source)), stored.values
-        notes = read_notes(named, TENSOR_FIELDS)
+            notes = read_notes(named, TENSOR_FIELDS)
         if named.name:
-            notes[NAME] = StringAttr(text(named.name))
+            notes[NAME] = name_attribute(named.name)
         return value, notes
 
 

@@ -36,7 +36,7 @@ from .attributes import GRAPH, GRAPHS, AttributeReader, graphs_of, read_attribut
 from .notes import has_unknown_fields, name_attribute, read_notes, text
 from .order import captured_names, describe_node, sort_nodes
 from .protos import pb
-from .tensors import TENSOR_FIELDS, read_sparse, read_tensor
+from .tensors import TENSOR_FIELDS, read_noted_tensor, read_sparse
 from .types import UNDECLARED, Declared, TypeReader, interface_notes
 
 _NODE_FIELDS = ("input", "output", "name", "op_type", "domain", "attribute")
@@ -161,19 +161,21 @@ class GraphReader:
         found: dict[str, tuple[Attribute, Notes]] = {}
         source = self._model.source
         for proto in (*graph.initializer, *graph.sparse_initializer):
-            named: Any = getattr(proto, "values", proto)
+            named: Any = proto.values if isinstance(proto, pb.SparseTensorProto) else proto
             name = text(named.name)
             try:
                 if named is proto:
-                    value = unchecked(TensorAttr, read_tensor(named, source))
+                    tensor, notes = read_noted_tensor(named, source)
+                    value = unchecked(TensorAttr, tensor)
                 else:
                     value = SparseAttr(read_sparse(proto, source))  # pyright: ignore[reportArgumentType]
+                    notes = read_notes(named, TENSOR_FIELDS)
                 # Some exporters repeat a shared weight, which runtimes accept.
                 if not name or (name in found and found[name][0] != value):
                     raise InvalidModelError("that name is defined twice" if name else "it has no name")
             except XonnxError as error:
                 raise prefixed(error, f"initializer {name!r}") from None
-            found[name] = value, read_notes(named, TENSOR_FIELDS)
+            found[name] = value, notes
         return found
 
     def _add_initializer(self, name: str, value: Attribute, contents: Notes) -> None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ArrayAttr, StringAttr
-from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from ...dialects.onnx import annotations as keys
 from ...dialects.onnx.annotations import Notes, notes_at, notes_for_each, text_at
@@ -31,7 +31,7 @@ from ...dialects.onnx.operations import (
 )
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import UNKNOWN_TYPE, SequenceType, tensor_parts
-from ...ir.internals import operands_of
+from ...ir.internals import is_result, operands_of
 from ...ops import schemas
 from ...ops.schemas import Schema
 from ...values.errors import InvalidModelError, UnsupportedError, XonnxError
@@ -256,7 +256,7 @@ class FunctionWriter:
         names.name_block(block, [text_at(entry, NAME) for entry in inputs])
         outputs: dict[str, SSAValue] = {}
         for value in returned:
-            is_own = value.op.parent is block if isinstance(value, OpResult) else value in passed
+            is_own = value.op.parent is block if is_result(value) else value in passed
             if id(value) not in names.of:
                 raise InvalidModelError("it yields a value that is not defined in its scope")
             name = names.of[id(value)]
@@ -273,7 +273,7 @@ class FunctionWriter:
         """Adds a ValueInfoProto; one without a type only if `always`."""
         dims: tuple[str, ...] = ()
         notes: Notes = {}
-        if type(value) is OpResult:
+        if is_result(value):
             op = value.op
             recorded = op.attributes.get(RESULT_DIMS)
             if type(recorded) is ArrayAttr and len(recorded.data) == len(op.results):
@@ -297,7 +297,7 @@ class FunctionWriter:
         self.domains[""] = None
         source, type_ = self.names.of[id(value)], value.type
         if self._default_opset < 16 and getattr(value.owner, "kind", None) == "Optional":
-            assert isinstance(value, OpResult)
+            assert is_result(value)
             self._write_node(holder, value.op)  # Identity takes an optional only from opset 16
             holder.node[-1].output[0] = name
             return
@@ -315,7 +315,7 @@ class FunctionWriter:
 
 
 def _is_pinned_as_other(value: SSAValue, name: str) -> bool:
-    notes = value.op.attributes if isinstance(value, OpResult) else {}
+    notes = value.op.attributes if is_result(value) else {}
     return keys.PINNED in notes and RESULT_NAMES in notes and name not in decode(notes[RESULT_NAMES])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -16,6 +16,8 @@ from ...dialects.onnx.attributes import decode, unchecked
 from ...values.errors import FormatError
 from . import wire
 from .protos import pb
+
+Fields = Sequence[tuple[Any, Any]]
 
 # Field numbers, so that an older onnx package, which lacks some of these fields, writes them too.
 _METADATA_FIELD = {
@@ -68,11 +70,11 @@ def _merge_field(message: Any, number: int, payload: bytes) -> None:
     message.MergeFromString(wire.header(number, len(payload)) + payload)
 
 
-def read_notes(message: Any, modelled: Container[str]) -> dict[str, Attribute]:
-    """Annotations for every field of `message` but the `modelled` ones."""
+def read_notes(message: Any, modelled: Container[str], fields: Fields | None = None) -> dict[str, Attribute]:
+    """Annotations for every field of `message` but the `modelled` ones. A caller may have listed its `fields`."""
     notes: dict[str, Attribute] = {}
     opaque = b""
-    for field, value in message.ListFields():
+    for field, value in message.ListFields() if fields is None else fields:
         name = field.name
         if name in modelled:
             continue

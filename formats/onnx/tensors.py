@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+from xdsl.ir import Attribute
 
 from ...dialects.onnx.limits import check_shape
 from ...dialects.onnx.sparse import SparseTensor
@@ -15,7 +16,7 @@ from ...values.errors import FormatError, UnsupportedError
 from ...values.tensor import Tensor, byte_size, encode
 from ..io.weights_in import WeightSource
 from ..io.weights_out import WeightSink, check_expansion
-from .notes import text, to_bytes
+from .notes import read_notes, text, to_bytes
 from .protos import pb
 from .types import read_dtype
 
@@ -25,6 +26,7 @@ TENSOR_FIELDS = frozenset(
 )
 
 _EXTERNAL = 1
+_RAW_DATA: Any = pb.TensorProto.DESCRIPTOR.fields_by_name["raw_data"]
 _TYPED_FIELDS = {
     dtypes.F32: ("float_data", np.float32),
     dtypes.C64: ("float_data", np.float32),
@@ -37,7 +39,18 @@ _TYPED_FIELDS = {
 
 
 def read_tensor(proto: pb.TensorProto, source: WeightSource) -> Tensor:
-    dtype, shape = read_dtype(proto.data_type), tuple(proto.dims)
+    return _read_tensor(proto, proto.raw_data, source)
+
+
+def read_noted_tensor(proto: pb.TensorProto, source: WeightSource) -> tuple[Tensor, dict[str, Attribute]]:
+    """With its annotations. Each look at `raw_data` copies it, so the fields are listed only once."""
+    fields = proto.ListFields()
+    tensor = _read_tensor(proto, dict(fields).get(_RAW_DATA, b""), source)
+    return tensor, read_notes(proto, TENSOR_FIELDS, fields)
+
+
+def _read_tensor(proto: pb.TensorProto, raw: bytes, source: WeightSource) -> Tensor:
+    dtype, shape = read_dtype(proto.data_type), tuple(proto.dims[:])
     check_shape(shape)
     if proto.HasField("segment"):
         raise UnsupportedError("a tensor that is split into segments cannot be read")
@@ -45,7 +58,7 @@ def read_tensor(proto: pb.TensorProto, source: WeightSource) -> Tensor:
         entries = {entry.key: text(entry.value) for entry in proto.external_data}
         offset, length = _count(entries, "offset") or 0, _count(entries, "length")
         return source.external(entries.get("location", ""), offset, length, dtype, shape)
-    if raw := proto.raw_data:
+    if raw:
         return Tensor.from_bytes(source.restore(raw), dtype, shape)
     return _read_typed(proto, dtype, shape)
 

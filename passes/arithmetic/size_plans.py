@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from xdsl.ir import Operation, OpResult
+from xdsl.ir import Operation
 
+from ...ir.internals import is_result
 from ...values.dim import Atom, Dim, Expr, bounds, exact_div, product
 from ...values.dtypes import I64
 from ...values.polynomial import from_terms
@@ -115,7 +116,7 @@ class Planner:
 
     def _tensor_history(self, tensor: Value) -> int:
         """A size is best read from an input, and worst from a tensor that nothing else needs."""
-        if not isinstance(tensor, OpResult):
+        if not is_result(tensor):
             return 0
         graph = self.graph
         return (
@@ -124,11 +125,11 @@ class Planner:
 
     def dying(self, kept: Iterable[Value]) -> set[Operation]:
         """The arithmetic that only `old` keeps alive, once something else reads the values in `kept`."""
-        assert isinstance(self.old, OpResult)
+        assert is_result(self.old)
         kept, dead, pending = set(kept), {self.old.op}, [self.old.op]
         while pending and len(dead) < _MAX_HISTORY:
             for operand in pending.pop().operands:
-                op = operand.op if isinstance(operand, OpResult) else None
+                op = operand.op if is_result(operand) else None
                 if op is None or op in dead or not self.is_arithmetic(op) or not kept.isdisjoint(op.results):
                     continue
                 if not any(
@@ -141,7 +142,7 @@ class Planner:
     def _reuse(self, value: Value) -> Plan:
         if value not in self._reused:
             history = self._history(value)
-            revived = isinstance(value, OpResult) and value.op in self._doomed
+            revived = is_result(value) and value.op in self._doomed
             price = len(self._doomed) - len(self.dying([value])) if revived else 0
             self._reused[value] = Plan("", (value,), {}, price + min(history, 500) * _DEPTH_WEIGHT, history)
         return self._reused[value]
@@ -164,7 +165,7 @@ class Planner:
             shape = graph.fact(tensor).shape
             if shape is not None and (size in shape or (size.atom is None and product(shape) == size)):
                 history = self._tensor_history(tensor)
-                is_new = isinstance(tensor, OpResult) and tensor not in self._tensors
+                is_new = is_result(tensor) and tensor not in self._tensors
                 history = 2 if is_new and history == 1 else history
                 price = history * _DEPTH_WEIGHT + (1.5 if history == 4 else 0.5 * is_new)
                 yield Plan("", (tensor,), {}, price, min(history, 1) if is_new else history), shape

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.ir import Operation, OpResult
+from xdsl.ir import Operation
 
 from ...driver.rules import RuleSet
+from ...ir.internals import is_result
 from ..framework.analysis.region_facts import truth
 from ..framework.graph import Graph, Op, Value
 from .region_edits import rebuilt, yielded_by
@@ -110,7 +111,7 @@ def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     for second in list(no.ops):
         if second.parent is no and (first := candidates.pop(_work_done_by(second, graph), None)):
             for operand in first.operands:
-                if isinstance(operand, OpResult) and operand.op.parent is yes:
+                if is_result(operand) and operand.op.parent is yes:
                     graph.move(operand.op)
             graph.move(first)
             for old, new in zip(second.results, first.results):

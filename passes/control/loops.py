@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from xdsl.ir import Operation, OpResult
+from xdsl.ir import Operation
 
 from ...driver.regions import captured_values
 from ...driver.rules import RuleSet
+from ...ir.internals import is_result
 from ...values.dim import bounds
 from ..framework.graph import Graph, Op, Value
 from .failures import cannot_fail
@@ -112,7 +113,7 @@ def _live_values(loop: LoopView, pending: list[Value]) -> set[Value]:
         live.add(value)
         if value in updates:
             pending.append(updates[value])
-        elif isinstance(value, OpResult) and value.op.parent is loop.body:
+        elif is_result(value) and value.op.parent is loop.body:
             pending += [*value.op.operands, *captured_values(value.op)]
     return live
 
@@ -132,7 +133,7 @@ def hoist_invariant_work(op: Op, graph: Graph) -> Sequence[Value] | None:
             graph.decline(f"{graph.dialects.describe(inner)[0]} could fail, and the loop may not run")
             continue
         for operand in inner.operands:
-            if isinstance(operand, OpResult) and operand.op.parent is loop.body:
+            if is_result(operand) and operand.op.parent is loop.body:
                 graph.move(operand.op)
         graph.move(inner)
         graph.infer(inner, strict=False, learn=False)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cache
 
 from ...ops.catalog import OPERATORS
 from ...ops.traits import Trait
@@ -27,10 +28,14 @@ def broadcasts(op: Op, graph: Graph) -> bool:
     return "." in kind or graph.version(op) >= (8 if kind in ("Max", "Mean", "Min", "Sum") else 7)
 
 
-def either_way(op: Op) -> Iterator[tuple[Value, Value]]:
+def either_way(op: Op) -> Sequence[tuple[Value, Value]]:
     """The two operands of a binary operator, and if it is commutative the other order too."""
-    if len(op.operands) == 2:
-        a, b = op.operands
-        yield a, b
-        if Trait.COMMUTATIVE in OPERATORS.traits_of(op.kind):
-            yield b, a
+    if len(op.operands) != 2:
+        return ()
+    a, b = op.operands
+    return ((a, b), (b, a)) if _is_commutative(op.kind) else ((a, b),)
+
+
+@cache
+def _is_commutative(kind: str) -> bool:
+    return Trait.COMMUTATIVE in OPERATORS.traits_of(kind)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import numpy as np
-from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
+from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 
 from ...dialects.onnx.attributes import decode, encode
@@ -17,7 +17,7 @@ from ...driver.inference import FactTable
 from ...driver.report import Report
 from ...driver.rewriter import Rewriter
 from ...driver.semantics import Semantics
-from ...ir.internals import operands_of, set_type
+from ...ir.internals import is_result, operands_of, set_type
 from ...ops import schemas
 from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ...ops.schemas import Schema
@@ -76,7 +76,12 @@ class Graph(Rewriter):
         kind = getattr(op, "kind", None)
         if kind is None or (kinds and kind not in kinds):  # the common answer, so it is found quickly
             return None
-        return cast(Op, super().producer(value, *kinds)) if isinstance(op, OnnxOp) else None
+        if not isinstance(op, OnnxOp) or op in self.doomed:
+            return None
+        if kinds and self.dialects.meaning(op).kind not in kinds:
+            return None
+        self._watch(op)
+        return op
 
     def reader(self, user: Operation, *kinds: str) -> Op | None:
         """One of a value's `users`, if it is a node of one of these kinds. It is watched like a producer."""
@@ -139,7 +144,7 @@ class Graph(Rewriter):
         tensor = value and self.fact(value).value
         if tensor is None:
             return None
-        is_stored = isinstance(value, OpResult) and isinstance(value.op, ConstantOp)
+        is_stored = is_result(value) and isinstance(value.op, ConstantOp)
         return tensor.array if is_stored or tensor.size <= _MAX_UNFOLDED or tensor.is_splat else None
 
     def scalar(self, value: Value | None) -> Any:
@@ -152,8 +157,7 @@ class Graph(Rewriter):
             return None
         known = self.fact(value)
         if known.value is not None:
-            element = known.value.uniform()
-            return None if element is None else element.array.item()
+            return known.value.common_number
         if known.limits is not None and known.limits[0] == known.limits[1]:
             return known.limits[0]
         if filled := self.producer(value, "ConstantOfShape"):

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, takewhile
 from typing import NamedTuple, TypeAlias
 
-from xdsl.ir import OpResult
-
+from ...ir.internals import is_result
 from ...ops.slicing import Window, slice_windows
 from ...values import dim
 from ...values.dim import Dim
@@ -64,7 +63,7 @@ def cut_of(value: Value, graph: Graph) -> Cut | None:
             return None
         axis, indices = row[0], range(*row[1:])
     elif op.kind == "Split":
-        assert isinstance(value, OpResult)
+        assert is_result(value)
         axis = graph.attr(op, "axis") % len(shape)
         edges = graph.derived(op, _split_edges)[value.index : value.index + 2]
         indices = range(*edges) if len(edges) == 2 else None

@@ -6,7 +6,15 @@ from models_in_text import ROOT
 from xdsl.dialects import test
 from xdsl.dialects.builtin import i32, i64
 
-from xonnx.ir.internals import QuickOperation, copy_name_hint, next_use, operands_of, set_type
+from xonnx.ir.internals import (
+    QuickOperation,
+    copy_name_hint,
+    is_result,
+    next_use,
+    operands_of,
+    readers_of,
+    set_type,
+)
 
 PRIVATE = re.compile(r"(?<!self)\._(operands|operand_uses|type|name|next_use|next_op|prev_op|args)\b")
 
@@ -33,6 +41,9 @@ def test_private_fields_agree_with_the_public_interface():
     assert {first.first_use.index, next_use(first.first_use).index} == {0, 1}
     op.operands[1] = second
     assert operands_of(op) == (first, second) and first.has_one_use() and second.has_one_use()
+    assert readers_of(first) == [use.operation for use in first.uses] == [op]
+    assert is_result(first) and is_result(op.results[0]) and not is_result(op)
+    assert (op.results[0].type, op.results[0].owner) == (i32, op)
     first.name_hint = "named"
     set_type(second, i64)
     copy_name_hint(first, second)

@@ -13,7 +13,7 @@ from ....dialects.onnx.annotations import METADATA, notes_at, text_at
 from ....dialects.onnx.attributes import encode, unchecked
 from ....dialects.onnx.operations import NODE_NAME, RESULT_NAMES, ConstantOp, NoValueOp, OnnxOp
 from ....dialects.onnx.types import tensor_parts
-from ....ir.internals import copy_name_hint, operands_of
+from ....ir.internals import copy_name_hint, is_result, operands_of
 from ....values.dtypes import I64
 
 Erased: TypeAlias = Sequence[tuple[Operation, Sequence[SSAValue]]]
@@ -60,7 +60,7 @@ def name_nodes(op: Operation, erased: Erased, created: Iterable[Operation]) -> N
     for new in nodes:
         assert isinstance(new, OnnxOp)
         if stem and not new.node_name:
-            new.attributes[NODE_NAME] = StringAttr(f"{stem}{_ADDED}{new.kind}")
+            new.attributes[NODE_NAME] = unchecked(StringAttr, f"{stem}{_ADDED}{new.kind}")
         if shared is not None:
             new.attributes.setdefault(METADATA, shared)
 
@@ -102,7 +102,7 @@ def _pass_name(old: Operation, new: Operation) -> None:
 def _roles(readers: Erased, weights: dict[Operation, None]) -> Iterator[tuple[tuple[str, int], Operation]]:
     for reader, operands in readers:
         for index, operand in enumerate(operands):
-            if isinstance(operand, OpResult) and operand.op in weights:
+            if is_result(operand) and operand.op in weights:
                 yield (reader.name, index), operand.op
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from xdsl.dialects import func
 from xdsl.dialects.builtin import NoneAttr, NoneType, TensorType
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects.detection.marks import mark_of
 from ....dialects.onnx import diagnostics
@@ -19,7 +19,7 @@ from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import fact_of, type_of
 from ....driver.regions import Regions
 from ....driver.semantics import ABSENT, Facts, Meaning, Semantics
-from ....ir.internals import operands_of
+from ....ir.internals import is_result, operands_of
 from ....ops.registry import Definition, Registry
 from ....ops.schemas import Schema
 from ....ops.traits import Trait
@@ -246,7 +246,7 @@ class OnnxSemantics(Semantics):
         return ConstantOp.of(value)
 
     def inherit(self, old: SSAValue, new: SSAValue) -> None:
-        if isinstance(old, OpResult) and isinstance(new, OpResult):
+        if is_result(old) and is_result(new):
             names.inherit(old, new)
 
     def succeed(self, op: Operation, erased: names.Erased, created: Sequence[Operation]) -> None:

@@ -10,13 +10,13 @@ from enum import Enum
 from functools import cached_property
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, OpResult, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from ....dialects.onnx.functions import is_private
 from ....dialects.onnx.operations import ConstantOp, OnnxOp
 from ....driver.bookkeeping import operations_in
 from ....driver.inference import FactTable
-from ....ir.internals import operands_of
+from ....ir.internals import is_result, operands_of
 from ....ops import schemas
 from ....ops.traits import Trait
 from ....values.dtypes import BF16, F16, F32, F64
@@ -86,11 +86,14 @@ class Sensitivity:
     def __init__(self, root: Operation, table: FactTable, functions: Mapping[str, FuncOp]) -> None:
         self._root, self._table, self._functions = root, table, functions
         self._causes: dict[Hazard, dict[SSAValue, Operation]] = {hazard: {} for hazard in Hazard}
+        self._marked: set[SSAValue] = set()  # with any hazard
         self._follows_sum: dict[SSAValue, bool] = {}
         self.changed = dict.fromkeys(operations_in(root))
 
     def against_rounding(self, values: Sequence[SSAValue]) -> str | None:
         """Why `values` must keep every bit, or None if they need not."""
+        if self._are_unmarked(values):
+            return None
         return self.against_folding(values) or self._first((Hazard.PHASE,), values)
 
     def against_folding(self, values: Sequence[SSAValue]) -> str | None:
@@ -107,9 +110,14 @@ class Sensitivity:
     def against_reordering_sums(self, values: Sequence[SSAValue]) -> str | None:
         return self._first((Hazard.CHAOS, Hazard.PHASE), values)
 
-    def _first(self, hazards: Sequence[Hazard], values: Sequence[SSAValue]) -> str | None:
+    def _are_unmarked(self, values: Sequence[SSAValue]) -> bool:
         if self.changed:
             self._catch_up()
+        return self._marked.isdisjoint(values)
+
+    def _first(self, hazards: Sequence[Hazard], values: Sequence[SSAValue]) -> str | None:
+        if self._are_unmarked(values):
+            return None
         for hazard in hazards:
             for value in values:
                 cause = self._causes[hazard].get(value)
@@ -127,6 +135,8 @@ class Sensitivity:
             parent = op.parent_op() if op is op.parent.last_op else None
             owner = op if parent is None or parent is self._root else parent
             outputs = (*owner.results, *_arguments(owner)) if owner.regions else owner.results
+            if self._marked.isdisjoint(outputs):
+                continue
             for hazard, causes in self._causes.items():
                 for value in outputs:
                     if value in causes:
@@ -138,6 +148,7 @@ class Sensitivity:
             value = pending.pop()
             if value not in causes:
                 causes[value] = cause
+                self._marked.add(value)
                 pending += self._sources(value, hazard)
 
     def _caused_by(self, op: Operation) -> Iterator[tuple[Hazard, Sequence[SSAValue]]]:
@@ -177,7 +188,8 @@ class Sensitivity:
             return isinstance(self._root, FuncOp) and op.parent_op() is self._root and is_private(self._root)
         if not isinstance(op, OnnxOp) or "." in kind or kind == "Call":
             return True
-        return not any(schema.domain == "" for schema in schemas.history(kind)[:1]) and kind != "Dim"
+        history = schemas.history(kind)
+        return not (history and history[0].domain == "") and kind != "Dim"
 
     @cached_property
     def _hazards_elsewhere(self) -> list[Hazard]:
@@ -189,7 +201,7 @@ class Sensitivity:
 
     def _sources(self, value: SSAValue, hazard: Hazard) -> Sequence[SSAValue]:
         """The values from which a small change reaches `value`."""
-        if not isinstance(value, OpResult):
+        if not is_result(value):
             owner = value.owner.parent_op() if isinstance(value.owner, Block) else None
             return () if owner is None or owner is self._root else _passed_to(value, owner)
         op = value.op
@@ -234,7 +246,7 @@ class Sensitivity:
         return known[value]
 
     def _summed_from(self, value: SSAValue) -> tuple[Combine, Sequence[SSAValue]]:
-        op = value.op if isinstance(value, OpResult) else None
+        op = value.op if is_result(value) else None
         dtype = self._table.get(value).dtype
         if not isinstance(op, OnnxOp) or (dtype is not None and not dtype.is_float):
             return any, ()
@@ -261,11 +273,11 @@ def _passed_to(value: SSAValue, op: Operation) -> Sequence[SSAValue]:
     """What a result of `op`, or an argument of its region, may be."""
     ends = [block.last_op for region in op.regions for block in region.blocks if block.last_op is not None]
     kind, index, operands = getattr(op, "kind", ""), getattr(value, "index", 0), operands_of(op)
-    is_result = isinstance(value, OpResult)
+    is_output = is_result(value)
     if kind == "If":
         return [operands_of(end)[index] for end in ends]
     if kind == "Loop" and ends:
-        slot = index + 2 * is_result
+        slot = index + 2 * is_output
         return [*operands[slot : slot + 1], *operands_of(ends[0])[max(slot - 1, 0) : slot]]
     if kind == "Scan" and ends:
         return [*operands[index : index + 1], *operands_of(ends[0])[index : index + 1]]

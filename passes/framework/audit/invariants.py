@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from xdsl.dialects.func import ReturnOp
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException
 
@@ -13,6 +13,7 @@ from ....dialects.onnx.diagnostics import describe
 from ....dialects.onnx.operations import OnnxOp
 from ....dialects.onnx.verifier import check_operation
 from ....driver.semantics import ABSENT
+from ....ir.internals import is_result
 from ....values.dim import equal
 from ....values.errors import InvalidModelError
 from ....values.fact import VARYING, Fact
@@ -59,7 +60,7 @@ def contradicts(old: Fact, new: Fact) -> bool:
 
 def _why_unavailable(value: SSAValue, user: Operation, graph: Graph) -> str | None:
     positions = graph.worklist.positions
-    if isinstance(value, OpResult) and value.op in positions:
+    if is_result(value) and value.op in positions:
         block, source = value.op.parent, describe(value.op)
     elif isinstance(value, BlockArgument) and value in value.block.args[value.index : value.index + 1]:
         block, source = value.block, "a block's argument"
@@ -70,7 +71,7 @@ def _why_unavailable(value: SSAValue, user: Operation, graph: Graph) -> str | No
         return f"comes from {source}, inside a region that it is not in"
     parent = block.parent_op()
     is_ordered = beside.parent is block and (parent is graph.root or not (parent and _is_free_form(parent)))
-    if isinstance(value, OpResult) and is_ordered and not graph.precedes(value.op, beside):
+    if is_result(value) and is_ordered and not graph.precedes(value.op, beside):
         return "is its own result" if value.op is beside else f"comes from {source}, which stands after it"
     return None
 
@@ -113,4 +114,4 @@ def _awaits_types(op: Operation, graph: Graph) -> bool:
         return True
     yields = (block.last_op for region in op.regions for block in region.blocks if block.last_op)
     read = (value for reader in (op, *yields) for value in reader.operands)
-    return any(isinstance(value, OpResult) and owner(value.op) is not None for value in read)
+    return any(is_result(value) and owner(value.op) is not None for value in read)

@@ -11,6 +11,8 @@ from .terms import Node, Term
 
 
 def __getattr__(kind: str) -> Callable[..., Term]:
+    if kind.startswith("__"):  # each import asks for `__path__`, and looking for similar names is slow
+        raise AttributeError(kind)
     history = schemas.history(kind)
     if not history:
         raise AttributeError(
