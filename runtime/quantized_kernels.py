@@ -9,17 +9,21 @@ import numpy as np
 
 from ..values.tensor import Array
 from .network_kernels import Weights
+from .tuning import compiled
 
-__all__ = ["PREPARED", "WRAPPERS"]
+__all__ = ["PANEL_COLUMNS", "PREPARED", "TILE_ROWS", "WRAPPERS"]
+
+TILE_ROWS, PANEL_COLUMNS = 3, 24  # their sums fill most of sixteen vector registers
 
 _ELEMENTS = range(1 << 12, 1 << 24)  # a smaller matrix gains nothing, and a larger is not worth a copy
+_COMPILED_ELEMENTS = 1 << 16
 _EXACT_SUM = 2**24 // 255  # the sum of a column's magnitudes up to which float32 is exact for any 8-bit row
 _EXACT_DEPTH = _EXACT_SUM // 128
 _LEVELS = np.float32(255)
 
 
 class QuantizedWeights:
-    """A constant 8-bit matrix, converted once to the floats that BLAS needs."""
+    """A constant 8-bit matrix, prepared once: for the compiled kernel, or as the floats that BLAS needs."""
 
     def __init__(self, array: Array) -> None:
         self.array = array
@@ -30,10 +34,22 @@ class QuantizedWeights:
         suits = array.ndim == 2 and _is_8_bit(array) and array.size in _ELEMENTS
         return QuantizedWeights(array) if suits else array
 
+    def _signed(self) -> Array:
+        """The elements less `_middle`."""
+        return (self.array ^ 128).view(np.int8) if self._middle else self.array
+
+    @cached_property
+    def _panels(self) -> Array:
+        """Runs of `PANEL_COLUMNS` columns, padded with zeros, in which each two rows are interleaved."""
+        depth, columns = self.array.shape
+        padded = np.pad(self._signed(), ((0, depth % 2), (0, -columns % PANEL_COLUMNS)))
+        panels = padded.reshape(len(padded) // 2, 2, -1, PANEL_COLUMNS).transpose(2, 0, 3, 1)
+        return np.ascontiguousarray(panels).reshape(len(panels), -1)
+
     @cached_property
     def _blocks(self) -> list[tuple[slice, Weights]]:
-        """Runs of rows, around `_middle`, whose products are exact in float32."""
-        signed = (self.array ^ 128).view(np.int8) if self._middle else self.array
+        """Runs of rows whose products are exact in float32."""
+        signed = self._signed()
         is_exact = np.abs(signed, dtype=np.int16).sum(0).max() <= _EXACT_SUM
         depth = len(signed) if is_exact else _EXACT_DEPTH
         runs = [slice(start, start + depth) for start in range(0, len(signed), depth)]
@@ -41,16 +57,29 @@ class QuantizedWeights:
 
     def product(self, a: Array, a_zero: Array | None, b_zero: Array | None) -> Array:
         """`a_zero` is one number, and `b_zero` one or a row. Sums wrap around in int32."""
-        left = a.astype(np.float32)
+        rows = a.reshape(-1, len(self.array)).astype(np.int16)
         if a_zero is not None:
-            left -= a_zero.item()
-        result, *others = [block.product(left[..., run]).astype(np.int32) for run, block in self._blocks]
-        for other in others:
-            result += other
-        shift = np.int32(self._middle) - (0 if b_zero is None else b_zero.astype(np.int32))
-        if shift.any():
-            result += left.astype(np.int32).sum(-1, np.int32, keepdims=True) * shift
-        return result
+            rows -= a_zero.item()
+        kernel = self.array.size >= _COMPILED_ELEMENTS and compiled("integer_product")
+        result = self._in_integers(rows, kernel) if kernel else self._in_floats(rows)
+        if self._middle or (b_zero is not None and np.count_nonzero(b_zero)):
+            shift = np.int32(self._middle) - (0 if b_zero is None else b_zero.astype(np.int32))
+            result += rows.sum(1, np.int32, keepdims=True) * shift
+        return result.reshape(*a.shape[:-1], result.shape[1])
+
+    def _in_floats(self, rows: Array) -> Array:
+        left = rows.astype(np.float32)
+        result, *others = [block.product(left[:, run]).astype(np.int32) for run, block in self._blocks]
+        return sum(others, result)
+
+    def _in_integers(self, rows: Array, kernel: Callable[..., None]) -> Array:
+        (count, depth), panels = rows.shape, self._panels
+        tiles, even_depth, width = -(-count // TILE_ROWS), depth + depth % 2, len(panels) * PANEL_COLUMNS
+        padded = np.zeros((tiles * TILE_ROWS, even_depth), np.int16)
+        padded[:count, :depth] = rows
+        result = np.empty((tiles, TILE_ROWS, width), np.int32)
+        kernel(padded.reshape(tiles, TILE_ROWS, even_depth), panels, result)
+        return result.reshape(-1, width)[:count, : self.array.shape[1]]
 
 
 def _is_8_bit(x: Array) -> bool:
