@@ -50,7 +50,7 @@ class LiteRt:
 
     name = "LiteRT"
     # Its clamps and maxima drop a NaN, as do its Exp and Log. An infinite sum may become the largest finite number.
-    careless_kinds = frozenset(
+    careless_kinds: frozenset[str] = frozenset(
         """Add Clip Conv Div Exp Gemm GlobalMaxPool HardSigmoid HardSwish Log
         MatMul Max MaxPool Min Mul ReduceMax ReduceMin Relu Sigmoid Softmax Sub Tanh""".split()
     )
