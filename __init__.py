@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .api.detection import Detections, decode_boxes, padded_nms, postprocess
     from .api.facts import Facts, facts
     from .api.files import load, parse, save, to_text
+    from .api.info import info
     from .api.nms import nms
     from .api.optimize import optimize
     from .api.xla import jax_function, tensorflow_function
@@ -44,6 +45,7 @@ _HOMES = {
     "compile": ".api.compile",
     "decode_boxes": ".api.detection",
     "facts": ".api.facts",
+    "info": ".api.info",
     "jax_function": ".api.xla",
     "tensorflow_function": ".api.xla",
     "load": ".api.files",
@@ -76,6 +78,7 @@ __all__ = [
     "compile",
     "decode_boxes",
     "facts",
+    "info",
     "jax_function",
     "load",
     "nms",

@@ -21,6 +21,7 @@ from ..targets.onnx.target import TARGET as ONNX
 from ..targets.runners import Route, Run, Runner, Writer
 from ..values.errors import FormatError
 from ..values.tensor import Bytes
+from ..verify.result.conversions import across_conversions, adding
 from ..verify.result.reference import Check
 from .extensions import reading_context
 from .job import CheckRequest, Job, legalized, write
@@ -37,19 +38,24 @@ def check_for(
     options = replace(job.options, report=Report(keep_remarks=False))
     as_onnx = Job(replace(options, target=ONNX))
     runner = OnnxRuntime(request.op_libraries)
+    fixed = {name: tensor.array for name, tensor in job.input_values.items()}
     originals = [Route(_writer(as_onnx), runner, "the input, as xonnx writes it,")]
     is_edited = _takes_other_inputs(job.edits) or job.attachment is not None or job.signature is not None
     if source is not None and not is_edited and (untouched := _untouched(source)):
-        originals.insert(0, Route(untouched, runner, "the input"))
+        originals.insert(0, Route(untouched, runner, "the input", adding(fixed)))
     own_runner = options.target.runner and options.target.runner(options, request.op_libraries)
     result = Route(_writer(replace(job, options=options)), own_runner or runner)
     if module is not None and options.target.reread is not None and _stays_in_litert(module, source):
         result = result._replace(runner=_WithoutState(result.runner, state_count(module)))
         originals = [result._replace(description="the input, as xonnx writes it,")]
         if isinstance(source, str) and files.format_of_suffix(source) == "tflite" and not is_edited:
-            originals.insert(0, Route(lambda module, folder: source, result.runner, "the input"))
+            originals.insert(
+                0, Route(lambda module, folder: source, result.runner, "the input", adding(fixed))
+            )
     tolerance = 0 if options.exact and request.tolerance is None else request.tolerance
-    return Check(originals, result, request.feeds, tolerance, options.extensions)
+    feeds = [{name: value for name, value in feed.items() if name not in fixed} for feed in request.feeds]
+    check = Check(originals, result, feeds, tolerance, options.extensions)
+    return check if module is None else across_conversions(check, module, job.conversions, job.passes)
 
 
 def _stays_in_litert(module: ModuleOp, source: object) -> bool:
@@ -72,8 +78,7 @@ class _WithoutState:
 
 def _takes_other_inputs(edits: InterfaceEdits) -> bool:
     """Whether the user's file cannot stand for the edited model: it is cut, or a size may have been freed."""
-    sizes = (size for shape in edits.input_shapes.values() for size in shape)
-    return bool(edits.inputs or edits.outputs) or not all(isinstance(s, int) and s >= 0 for s in sizes)
+    return bool(edits.inputs or edits.outputs) or edits.frees_sizes
 
 
 def _writer(job: Job) -> Writer:

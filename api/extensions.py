@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from ..passes.conversions.passes import CONVERSION_PASSES
 from ..passes.framework.catalog import plug_ins
 from ..passes.framework.extension import Extension
 from ..passes.framework.passes import CORE_PASSES, OnnxPass
@@ -15,7 +16,11 @@ if TYPE_CHECKING:
 
 
 def all_passes(extensions: Iterable[Extension] = ()) -> list[type[OnnxPass]]:
-    passes = [*CORE_PASSES, *(cls for extension in (*plug_ins(), *extensions) for cls in extension.passes)]
+    passes = [
+        *CORE_PASSES,
+        *CONVERSION_PASSES,
+        *(cls for extension in (*plug_ins(), *extensions) for cls in extension.passes),
+    ]
     owners: dict[str, type[OnnxPass]] = {}
     for cls in passes:
         if any(owners.setdefault(name, cls) is not cls for name in (cls.name, cls.flag)):

@@ -6,7 +6,7 @@ The tools, the public functions, the ONNX backend and the xDSL plug-in only buil
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,6 +18,7 @@ from ..dialects.onnx.opsets import unknown_opsets
 from ..driver.greedy import FOLD, MERGE
 from ..formats.io.atomic import replace_file
 from ..formats.io.weights_users import refuse_to_replace_weights
+from ..passes.conversions.request import Conversions
 from ..passes.detection.dummies import dummy_report
 from ..passes.detection.outcome import outcomes, require_fusion, suppressions
 from ..passes.edits import signatures
@@ -27,7 +28,6 @@ from ..passes.framework.options import CANONICALIZATION, DETECTION, PADDING, Opt
 from ..passes.framework.passes import OnnxPass
 from ..passes.framework.target import Format, Output, Target
 from ..passes.framework.transform import transform
-from ..passes.lowering.upgrade import upgrade_opset
 from ..targets.catalog import all_rules, all_targets
 from ..values.errors import InputError, InvalidModelError, XonnxError, nearest
 from .extensions import context_with
@@ -77,7 +77,7 @@ class Job:
     options: Options
     passes: Sequence[ModulePass] = ()
     edits: InterfaceEdits = field(default_factory=InterfaceEdits)
-    opset: int | None = None
+    conversions: Conversions = field(default_factory=Conversions)
     require_fusion: bool = False
     check: CheckRequest | None = None
     format: Format | None = None
@@ -85,6 +85,7 @@ class Job:
     listener: Listener = field(default_factory=Listener)
     signature: str | None = None
     attachment: Attachment | None = None
+    input_values: Mapping[str, Any] = field(default_factory=dict)
 
 
 def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = None) -> None:
@@ -99,7 +100,9 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
         options = replace(options, max_rewrites=options.report.rewrites + options.max_rewrites)
     for warning in unknown_opsets(module) if job.passes else ():
         job.listener.warn(warning)
-    for warning in _edit(job, module, options):
+    said: list[str] = []
+    job = _edited(job, module, options, said.append)
+    for warning in said:
         job.listener.warn(warning)
     if job.check is None:
         return _rewrite(job, module, options)
@@ -112,10 +115,9 @@ def run(job: Job, module: ModuleOp, source: str | bytes | ModelProto | None = No
     job.listener.checked(run_checked(module, pipeline, options, check_for(job, source, module)))
 
 
-def _edit(job: Job, module: ModuleOp, options: Options) -> list[str]:
-    """Returns its warnings."""
-    target, said = options.target, list[str]()
-    warn = said.append
+def _edited(job: Job, module: ModuleOp, options: Options, warn: Callable[[str], None]) -> Job:
+    """In the job that it returns, input values are tensors and the batch is found."""
+    target = options.target
     if target.reread is not None and (better := target.reread(module)) is not None:
         module.body.erase_block(0, safe_erase=False)
         better.body.move_blocks(module.body)
@@ -128,7 +130,17 @@ def _edit(job: Job, module: ModuleOp, options: Options) -> list[str]:
         freeze_initializers(
             main_function(module), unless=signatures.VARIABLE if target.has_signatures else ""
         )
-    job.edits.apply(module, options)
+    edits, conversions, values = job.edits, job.conversions, {}
+    if edits.frees_sizes:
+        from ..passes.conversions.batch.baked_sizes import batch_to_free
+
+        edits, axes = batch_to_free(module, edits, options, conversions.dynamic_batch)
+        conversions = conversions._replace(batch_axes=axes)
+    edits.apply(module, options)
+    if job.input_values:
+        from ..passes.edits.input_values import fix_inputs, tensors_for
+
+        fix_inputs(module, values := tensors_for(main_function(module), job.input_values), options)
     if job.edits.inputs or job.edits.outputs:
         signatures.drop_description(module, warn)
     if job.attachment is not None:
@@ -140,7 +152,7 @@ def _edit(job: Job, module: ModuleOp, options: Options) -> list[str]:
         if job.require_fusion:
             raise InputError(*report, "note: --require-fusion makes this an error")
         warn("\n  ".join(report))
-    return said
+    return replace(job, edits=edits, conversions=conversions.settled(module, options), input_values=values)
 
 
 def _refuse_what_only_litert_takes(module: ModuleOp, target: Target) -> None:
@@ -180,14 +192,29 @@ def write_text(path: str, text: str) -> None:
 
 
 def _rewrite(job: Job, module: ModuleOp, options: Options) -> None:
+    conversions = job.conversions
+    options = conversions.convert_structure(module, options)
+    _run_passes(job, module, options)
+    # Legalising for ONNX makes nodes that need converting; any other target has the last word on types.
+    writes_onnx = any(format.name == "onnx" for format in options.target.formats)
+    if not writes_onnx:
+        conversions.convert_types(module, options)
+    _legalize(job, module, options)
+    if writes_onnx:
+        conversions.convert_types(module, options)
+    conversions.state_ir_version(module, options)
+
+
+def _families(job: Job) -> list[frozenset[str]]:
+    return [step.families for step in job.passes if isinstance(step, OnnxPass)]
+
+
+def _run_passes(job: Job, module: ModuleOp, options: Options) -> None:
     target, report = options.target, options.report
-    if job.opset is not None:
-        upgrade_opset(module, job.opset, options)
     if target.before_passes is not None:
         target.before_passes(module, options)
     keeps_remarks, earlier = report.keep_remarks, len(report.remarks)
-    families = [step.families for step in job.passes if isinstance(step, OnnxPass)]
-    fuses = any(DETECTION in ran for ran in families)
+    fuses = any(DETECTION in ran for ran in _families(job))
     tells_of_nms = fuses and job.listener.on_terminal and bool(suppressions(module))
     report.keep_remarks = keeps_remarks or job.require_fusion or tells_of_nms
     as_it_came = module.clone() if job.require_fusion else None
@@ -209,6 +236,10 @@ def _rewrite(job: Job, module: ModuleOp, options: Options) -> None:
             require_threshold_first(as_it_came, options)
     if target.after_optimizing is not None and fuses:
         target.after_optimizing(module, options)
+
+
+def _legalize(job: Job, module: ModuleOp, options: Options) -> None:
+    target, families = options.target, _families(job)
     if target.takes_as_it_is(module, options):
         if target.families and not any(target.families <= ran for ran in families):
             transform(module, options.unlimited(*target.families))

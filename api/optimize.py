@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from xdsl.dialects.builtin import ModuleOp
 
 from ..driver.report import Report
+from ..passes.conversions.request import Conversions
 from ..passes.edits.interface import InterfaceEdits, Size
 from ..passes.framework.extension import Extension
 from ..passes.framework.options import Options
@@ -49,7 +50,15 @@ def optimize(
     signature: str | None = None,
     attach_postprocess: Path | Mapping[str, Any] | None = None,
     anchors: Any = None,
+    input_values: Mapping[str, Any] | None = None,
     opset: int | None = None,
+    ir_version: int | None = None,
+    decompose: Iterable[str] = (),
+    dynamic_batch: bool = False,
+    channels_last: Iterable[str] = (),
+    channels_first: Iterable[str] = (),
+    int32: bool = False,
+    float16: bool = False,
     skip: Iterable[str] = (),
     exact: bool = False,
     fold_limit: int | None = None,
@@ -75,6 +84,8 @@ def optimize(
         )
     if not isinstance(report, Report | None):
         raise wrong("report", "a xonnx.Report", report)
+    if not isinstance(input_values, Mapping | None):
+        raise wrong("input_values", "a dictionary of values by name", input_values)
     extensions = as_extensions(extensions)
     is_module = isinstance(model, ModuleOp)
     chosen = target_named(as_name("target", target) or ("mlir" if is_module else "onnx"), extensions)
@@ -120,9 +131,19 @@ def optimize(
             as_tuple("outputs", outputs, str, "a value's name"),
             constant_initializers,
         ),
-        as_count("opset", opset),
+        Conversions(
+            as_count("opset", opset),
+            as_count("ir_version", ir_version),
+            as_tuple("decompose", decompose, str, "an operator's name"),
+            dynamic_batch,
+            as_tuple("channels_last", channels_last, str, "an input's or output's name"),
+            as_tuple("channels_first", channels_first, str, "an input's or output's name"),
+            int32,
+            float16,
+        ),
         require_fusion,
         request if check or request.is_given else None,
+        input_values=input_values or {},
         signature=as_name("signature", signature),
         attachment=attachment,
     )

@@ -15,14 +15,22 @@ from ..values.tensor import Bytes
 from .io.atomic import locked_folder, reporting_faults
 from .io.mapped import map_file
 from .io.model_replacement import replace_model
-from .io.weights_in import LFS_NOTE, LFS_POINTER, WeightSource
+from .io.weights_in import LFS_NOTE, LFS_POINTER, AbsentWeights, WeightSource
 from .io.weights_users import refuse_to_replace_weights
 
 if TYPE_CHECKING:
     from xdsl.context import Context
     from xdsl.dialects.builtin import ModuleOp
 
-__all__ = ["decode_text", "detect_format", "read_bytes", "read_file", "read_module", "write_module"]
+__all__ = [
+    "decode_text",
+    "detect_format",
+    "read_bytes",
+    "read_file",
+    "read_module",
+    "read_structure",
+    "write_module",
+]
 
 Format: TypeAlias = Literal["onnx", "onnxtxt", "mlir", "tflite"]
 
@@ -64,6 +72,11 @@ def read_module(path: str | os.PathLike[str], context: Context | None = None) ->
     # A writer replaced the model meanwhile, so the weights that were found may be those of the new one.
     with locked_folder(os.path.realpath(name)):
         return _read(read_file(name), name, WeightSource.beside(name), context)
+
+
+def read_structure(path: str, context: Context | None = None) -> ModuleOp:
+    """As `read_module`, with ones in place of the weights that are in other files."""
+    return _read(read_file(path), path, AbsentWeights(os.path.dirname(path) or "."), context)
 
 
 def _version(path: str) -> tuple[int, int] | None:

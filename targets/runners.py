@@ -52,8 +52,12 @@ class Runner(Protocol):
 
 
 class Route(NamedTuple):
-    """How a module comes to run. `description` names the file that `write` gives."""
+    """How a module comes to run. `description` names the file that `write` gives.
+
+    `adapt` makes a model with another interface take and give what the original does.
+    """
 
     write: Writer
     runner: Runner
     description: str = "the result"
+    adapt: Callable[[Run], Run] = lambda run: run

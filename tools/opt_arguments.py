@@ -91,6 +91,13 @@ def dim_bindings(text: str) -> list[tuple[str, int | str]]:
     return [(name, _size(size)) for name, _, size in pairs]
 
 
+def input_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name and equals):
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form sr=16000")
+    return name, value
+
+
 def _parser(passes: Sequence[type[OnnxPass]]) -> ArgumentParser:
     parser = ArgumentParser(
         "xonnx-opt",
@@ -104,6 +111,7 @@ def _parser(passes: Sequence[type[OnnxPass]]) -> ArgumentParser:
     _add_files(parser.add_argument_group("input and output"))
     of_passes = parser.add_argument_group("passes, run in the order given")
     _add_model_edits(parser.add_argument_group("changing the model first"))
+    _add_conversions(parser.add_argument_group("converting for deployment"))
     _add_checking(parser.add_argument_group("checking the result"))
     _add_rules(parser.add_argument_group("choosing rules"))
     _add_insight(parser.add_argument_group("seeing what happened, on stderr"))
@@ -122,6 +130,12 @@ def _add_files(group: Any) -> None:
     )
     add("-o", "--output", help="the suffix gives the format and the target; by default, .mlir on stdout")
     add("--target", help="where the model will run: onnx, onnxruntime, python, ...; see --list-targets")
+    add(
+        "--info",
+        choices=("text", "json"),
+        metavar="[=json]",
+        help="describe the model instead of writing it: sizes, operators, cost and targets",
+    )
     add("--list-targets", action="store_true", help="list the targets and exit")
     add("--emit", metavar="FORMAT", help="onnx, onnxtxt, mlir, python, dot, ..., whatever the suffix")
     add(
@@ -232,7 +246,43 @@ def _add_model_edits(group: Any) -> None:
         help="add a detection post-process: the outputs become boxes, classes, scores and count",
     )
     add("--anchors", metavar="FILE.npy", help="its anchors, as rows of y, x, height and width")
-    add("--opset", type=count, metavar="N", help="upgrade to this opset, which unlocks newer operators")
+    add(
+        "--input-value",
+        action="append",
+        default=[],
+        type=input_value,
+        metavar="NAME=VALUE",
+        help="make an input a constant: a number, true, false or a list; its branches fold",
+    )
+
+
+def _add_conversions(group: Any) -> None:
+    add = group.add_argument
+    add("--opset", type=count, metavar="N", help="move to this opset: up from 6, or down as far as 11")
+    add("--ir-version", type=count, metavar="N", help="write this IR version")
+    add(
+        "--decompose",
+        action="extend",
+        default=[],
+        type=names,
+        metavar="A,B",
+        help="spell these operators out, for a back end that lacks them",
+    )
+    add(
+        "--dynamic-batch",
+        action="store_true",
+        help="free the batch of a model that was exported at a fixed one",
+    )
+    for place, layouts in (("last", "NCHW to NHWC"), ("first", "NHWC to NCHW")):
+        add(
+            f"--channels-{place}",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help=f"change an input or output from {layouts}; may be repeated",
+        )
+    add("--int32", action="store_true", help="int32 for int64: in inputs, outputs and wherever ONNX allows")
+    add("--float16", action="store_true", help="weights and most nodes in float16; inputs and outputs stay")
 
 
 def _add_checking(group: Any) -> None:
@@ -345,7 +395,7 @@ def _normalised(words: Sequence[str], flags: set[str], with_options: set[str]) -
         bare = word.removesuffix("=")
         if bare in with_options or bare == "--remarks":
             word = bare + ("=," if bare == "--remarks" else "={}")
-        result.append(word)
+        result.append("--info=text" if bare == "--info" else word)
     return result
 
 
@@ -367,6 +417,10 @@ def parse_arguments(given: Sequence[str]) -> argparse.Namespace:
         parser.error(f"the output needs -o: {command} -o {shlex.quote(rest[0])}")
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if arguments.info and (arguments.output or arguments.split_input_file or arguments.verify_diagnostics):
+        parser.error(
+            "--info writes no model, so it cannot go with -o, --split-input-file or --verify-diagnostics"
+        )
     arguments.wants_no_output, arguments.output = arguments.output is None, arguments.output or "-"
     if (arguments.report or arguments.summary) and (
         arguments.split_input_file or arguments.verify_diagnostics

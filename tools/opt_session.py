@@ -17,6 +17,7 @@ from ..api.job import CheckRequest, Job, run, write, write_text
 from ..formats import files
 from ..formats.io.model_replacement import is_weights_name
 from ..formats.io.weights_in import WeightSource
+from ..passes.conversions.request import Conversions
 from ..passes.edits.interface import InterfaceEdits
 from ..passes.framework.options import Options
 from ..passes.framework.target import Output
@@ -87,12 +88,22 @@ class Session:
                 arguments.outputs,
                 arguments.constant_initializers,
             ),
-            arguments.opset,
+            Conversions(
+                arguments.opset,
+                arguments.ir_version,
+                arguments.decompose,
+                arguments.dynamic_batch,
+                arguments.channels_last,
+                arguments.channels_first,
+                arguments.int32,
+                arguments.float16,
+            ),
             arguments.require_fusion,
             request if arguments.check or request.is_given else None,
             self.format,
             Output(arguments.external_data, arguments.style),
             self.observer,
+            input_values=dict(arguments.input_value),
             signature=arguments.signature,
             attachment=self._attachment[0],
         )
@@ -120,7 +131,13 @@ class Session:
         self._check_destinations()
         with placed(self.name), blaming_loaded_files(arguments.load):
             in_chunks = arguments.split_input_file or arguments.verify_diagnostics
-            status = self._run_chunks() if in_chunks else self._run_whole()
+            status = (
+                self._run_chunks()
+                if in_chunks
+                else self._show_info()
+                if arguments.info
+                else self._run_whole()
+            )
         if self.verifier is not None:
             say("\n  ".join([f"{self.name}: {self.verifier.summary()}", *self.verifier.gaps()]))
         self.observer.finish()
@@ -182,12 +199,32 @@ class Session:
             self._write_report(before, module)
         return 0
 
+    def _show_info(self) -> int:
+        """Of the model as it is, or as the passes and conversions leave it."""
+        from ..api.info import info
+        from .info_text import info_text
+
+        path, extensions = self.arguments.input, self.options.extensions
+        if self._changes_model or not os.path.isfile(path):
+            module = self._read()
+        else:
+            module = files.read_structure(
+                path, reading_context(extensions, self.arguments.allow_unregistered_dialect)
+            )
+        if self._changes_model:
+            run(self.job, module, self._source)
+        self._write_text("-", info_text(info(module, extensions=extensions), self.arguments.info == "json"))
+        return 0
+
+    @property
+    def _changes_model(self) -> bool:
+        asked = self.job
+        edits = (*vars(asked.edits).values(), asked.input_values, asked.signature, asked.attachment)
+        return bool(asked.passes) or any(asked.conversions) or any(edits)
+
     @property
     def _only_copies(self) -> bool:
-        asked = self.job
-        return (
-            not (asked.passes or asked.opset or any(vars(asked.edits).values())) and asked.output == Output()
-        )
+        return not self._changes_model and self.job.output == Output()
 
     def _read(self) -> ModuleOp:
         context = reading_context(self.options.extensions, self.arguments.allow_unregistered_dialect)

@@ -6,8 +6,11 @@ import math
 import os
 from collections.abc import Sequence
 
-from ...values.dtypes import DType
+import numpy as np
+
+from ...values.dtypes import I32, I64, DType
 from ...values.errors import FormatError
+from ...values.fact import MAX_ITEMS
 from ...values.tensor import Bytes, Tensor, byte_size
 from .mapped import map_file, release
 from .weights_users import record_use, weights_path
@@ -90,3 +93,14 @@ class WeightSource:
         # Download caches link both the model and its weights into one folder of blobs.
         folders = [self._folder, self._model and os.path.dirname(os.path.realpath(self._model))]
         return any(folder and path.startswith(os.path.join(folder, "")) for folder in folders)
+
+
+class AbsentWeights(WeightSource):
+    """Leaves the files of weights closed, so they need not be there. Only short lists of integers are read."""
+
+    def external(
+        self, location: str, offset: int, length: int | None, dtype: DType, shape: Sequence[int]
+    ) -> Tensor:
+        if dtype in (I32, I64) and math.prod(shape) <= MAX_ITEMS:  # they may be sizes or axes
+            return super().external(location, offset, length, dtype, shape)
+        return Tensor.splat(np.ones((), dtype.numpy), shape)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from xdsl.dialects.builtin import FunctionType, ModuleOp
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 from xdsl.rewriter import Rewriter
@@ -19,11 +19,10 @@ from ...ir.internals import set_type
 from ...values.errors import InputError
 from ..framework.options import SHAPE_INFERENCE, Options
 from ..framework.transform import transform
+from .declarations import forget_sizes, sign, unknown_name, without_sizes
 
 Size = int | str | None
 """A number, a name, or None for an unnamed unknown."""
-
-_MAX_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,12 @@ class InterfaceEdits:
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
     constant_initializers: bool = False
+
+    @property
+    def frees_sizes(self) -> bool:
+        """Whether a size may become free that was fixed."""
+        sizes = (size for shape in self.input_shapes.values() for size in shape)
+        return not all(isinstance(size, int) and size >= 0 for size in sizes)
 
     def apply(self, module: ModuleOp, options: Options) -> None:
         if not any(vars(self).values()):
@@ -55,24 +60,6 @@ class InterfaceEdits:
                 _set_shape(main, name, shape)
 
 
-def unknown_name(role: str, name: str, known: Iterable[str]) -> InputError:
-    from difflib import get_close_matches
-
-    known = list(dict.fromkeys(known))
-    shown = known if len(known) <= _MAX_LISTED else get_close_matches(name, known, 3)
-    lead = "it has" if shown is known else "did you mean"
-    notes = [f"note: {lead} {', '.join(map(repr, shown))}"] if shown else []
-    return InputError(f"the model has no {role} named {name!r}", *notes)
-
-
-def _sign(
-    main: FuncOp, notes: Sequence[Mapping[str, Attribute]], outputs: Iterable[Attribute] | None = None
-) -> None:
-    outputs = main.function_type.outputs if outputs is None else outputs
-    main.properties["function_type"] = FunctionType.from_lists([arg.type for arg in main.args], list(outputs))
-    functions.set_notes(main, "arg_attrs", notes)
-
-
 def freeze_initializers(main: FuncOp, unless: str = "") -> None:
     """Makes constants of the inputs that have a default, but for those with the note `unless`."""
     block, notes = main.body.block, functions.argument_notes(main)
@@ -84,7 +71,7 @@ def freeze_initializers(main: FuncOp, unless: str = "") -> None:
             block.insert_op_before(constant, block.first_op)
             argument.replace_all_uses_with(constant.results[0])
             block.erase_arg(argument)
-    _sign(main, [entry for entry in notes if functions.DEFAULT not in entry or unless in entry])
+    sign(main, [entry for entry in notes if functions.DEFAULT not in entry or unless in entry])
 
 
 def _resized(type_: Attribute, notes: dict[str, Attribute], sizes: Sequence[Size]) -> Attribute:
@@ -126,7 +113,7 @@ def _bind_dims(main: FuncOp, dims: Mapping[str, int | str]) -> None:
             entry, {axis: name for axis, name in renamed.items() if isinstance(name, str)}
         )
     functions.set_notes(main, "res_attrs", result_notes)
-    _sign(main, notes)
+    sign(main, notes)
 
 
 def _set_shape(main: FuncOp, name: str, shape: Sequence[Size]) -> None:
@@ -149,11 +136,8 @@ def _set_shape(main: FuncOp, name: str, shape: Sequence[Size]) -> None:
     set_type(argument, _resized(argument.type, entry, shape))
     outputs = main.function_type.outputs.data
     if any(isinstance(a, int) and a != b for a, b in zip(old or (), shape)):
-        outputs = tuple(map(_without_sizes, outputs))
-        for op in main.walk():
-            for result in op.results if not isinstance(op, ConstantOp) else ():
-                set_type(result, _without_sizes(result.type))
-            op.attributes.pop(RESULT_DIMS, None)
+        outputs = tuple(map(without_sizes, outputs))
+        forget_sizes(main)
     changed = {a for a, b in zip(old or (), shape) if isinstance(a, str) and a != b}
     labels = functions.result_notes(main)
     for label in labels:
@@ -161,13 +145,7 @@ def _set_shape(main: FuncOp, name: str, shape: Sequence[Size]) -> None:
             label, {axis: n for axis, n in functions.dim_names(label).items() if n not in changed}
         )
     functions.set_notes(main, "res_attrs", labels)
-    _sign(main, notes, outputs)
-
-
-def _without_sizes(type_: Attribute) -> Attribute:
-    """Once a static input size is overridden, every declared size may be stale."""
-    dtype, shape = tensor_parts(type_) or (None, None)
-    return type_ if shape is None else tensor_type(dtype, (None,) * len(shape))
+    sign(main, notes, outputs)
 
 
 def named_values(main: FuncOp) -> dict[str, tuple[SSAValue, dict[str, Attribute]]]:
@@ -213,7 +191,7 @@ def _cut(main: FuncOp, inputs: Sequence[str], outputs: Sequence[str]) -> None:
     for argument in reversed(main.args):
         if argument not in listed and not argument.uses:
             block.erase_arg(argument)
-    _sign(main, [notes[argument] for argument in main.args], types)
+    sign(main, [notes[argument] for argument in main.args], types)
 
 
 def return_only(main: FuncOp, outputs: Sequence[tuple[SSAValue, Mapping[str, Attribute]]]) -> None:
@@ -222,7 +200,7 @@ def return_only(main: FuncOp, outputs: Sequence[tuple[SSAValue, Mapping[str, Att
     Rewriter.replace_op(main.body.block.last_op, ReturnOp.make([value for value, _ in outputs], ()))
     functions.set_notes(main, "res_attrs", [notes for _, notes in outputs])
     _erase_unreturned(main)
-    _sign(main, functions.argument_notes(main), [value.type for value, _ in outputs])
+    sign(main, functions.argument_notes(main), [value.type for value, _ in outputs])
 
 
 def _erase_unreturned(main: FuncOp) -> None:

@@ -20,7 +20,8 @@ from ..framework.graph import Graph, Value
 from ..framework.options import SHAPE_INFERENCE, Options
 from ..framework.size_reads import joined, sizes_of
 from ..framework.transform import transform
-from .interface import named_values, return_only, unknown_name
+from .declarations import unknown_name
+from .interface import named_values, return_only
 from .postprocess_options import SCALES, Attachment
 from .signatures import QUANTIZATION, VARIABLE, drop_description
 

@@ -68,6 +68,7 @@ MODULES_ON_DEMAND: dict[str, tuple[str, ...]] = {
         "lowering.transcendentals",
     ),
     "threshold-first": ("detection.survivors.rules",),
+    "earlier-opset": ("lowering.newer_arguments", "lowering.newer_operators"),
     EAGER: ("networks.eager",),
     DECOMPOSITION: (
         "lowering.composites",

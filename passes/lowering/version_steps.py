@@ -82,7 +82,7 @@ SAME_MEANING = {
     "ArgMax": (12,),
     "ArgMin": (12,),
     "Attention": (24, 25),
-    "AveragePool": (10, 19),
+    "AveragePool": (7, 10, 19),
     "Cast": (19, 24),
     "CastLike": (19, 24),
     "CausalConvWithState": (29,),
@@ -171,6 +171,41 @@ def _align_second_input(node: Node) -> None:
             raise UnsupportedError("it broadcasts from an axis, and the rank of an input is unknown")
         if axes := list(range(len(part), len(whole) - axis % max(len(whole), 1))):
             node.inputs[1] = graph.emit("Unsqueeze", node.input(1), axes=axes)
+
+
+@step("Gemm", "GRU", "LSTM", "RNN", to=7)
+def _drop_permissions(node: Node) -> None:
+    """These attributes allowed what is always allowed since."""
+    node.attributes.pop("broadcast", None)
+    node.attributes.pop("output_sequence", None)
+
+
+@step("BatchNormalization", "Dropout", to=7)
+def _drop_test_mode(node: Node) -> None:
+    """Since then, BatchNormalization trains if it has further outputs, and Dropout never does."""
+    has_statistics = node.op.kind != "Dropout" and not all(map(is_absent, node.op.results[1:]))
+    if bool(node.get("is_test")) == has_statistics:
+        raise UnsupportedError(
+            f"later versions cannot say is_test = {node.get('is_test')} with these outputs"
+        )
+    node.attributes.pop("is_test", None)
+
+
+@step("PRelu", to=7)
+def _align_slope(node: Node) -> None:
+    """A vector of slopes had one for each channel."""
+    x, slope = (node.graph.fact(node.input(index)).shape for index in (0, 1))
+    if x is None or slope is None:
+        raise UnsupportedError("the rank of an input is unknown")
+    if len(slope) == 1 and slope != (1,) and len(x) > 2:
+        node.inputs[1] = node.graph.emit("Unsqueeze", node.input(1), axes=list(range(1, len(x) - 1)))
+
+
+@step("Upsample", to=7)
+def _list_scales(node: Node) -> None:
+    scales, mode = [1.0, 1.0, node.get("height_scale"), node.get("width_scale")], node.get("mode")
+    node.attributes.clear()
+    node.set(scales=scales, mode=mode.removeprefix("bi"))
 
 
 @step("Clip", to=11)

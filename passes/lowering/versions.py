@@ -26,7 +26,7 @@ from .version_steps import SAME_MEANING, STEPS, SUCCESSORS, Node
 RULES = RuleSet()
 rewrite = RULES.rewrite
 
-OLDEST_OPSET = 7
+OLDEST_OPSET = 6
 """Versions of the default domain that were replaced by this opset cannot be upgraded."""
 
 

@@ -50,7 +50,7 @@ def loaded(module: ModuleOp, route: Route) -> Iterator[Run]:
         except XonnxError as error:  # without its place, a file that the user never sees
             cause = f"it cannot be written for {route.runner.name}: {error.message}"
             raise CannotCheck(cause, *error.notes) from None
-        yield route.runner.load(path)
+        yield route.adapt(route.runner.load(path))
 
 
 class Baseline:
@@ -124,6 +124,13 @@ class Baseline:
                 with suppress(Refused):
                     case.nudged[moves_ties].append(run(feed, self.patience))
         return case.nudged[moves_ties]
+
+
+def is_near(want: Any, got: Any, share: float) -> bool:
+    """Whether no float is off by more than this share of the largest one."""
+    found = _distance(want, got, share)
+    are_floats = all(array.dtype.kind == "f" for array in arrays_in(want))
+    return are_floats and found is not None and found.largest <= share * _largest(want)
 
 
 def has_elements(result: Any) -> bool:

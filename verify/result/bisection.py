@@ -39,7 +39,8 @@ def run_checked(
     applied = [remark for remark in rewritten(bad)[1].remarks if remark.kind == "applied"][:bad]
     if not applied:
         raise CheckError(
-            message, "note: they differ before any rule applies: in reading, shape inference or writing"
+            message,
+            "note: they differ before any rule applies: in reading, converting, shape inference or writing",
         )
     culprit = applied[-1]
     raise CheckError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from ...targets.python.runner import Kernels
 from ...targets.runners import MAX_SECONDS, BeyondRuntime, CannotCheck, Feed, Refused, Route, Run
 from ...values.errors import InputError
 from ..comparison import difference
-from .baseline import Baseline, Case, has_elements, loaded
+from .baseline import Baseline, Case, has_elements, is_near, loaded
 from .feeds import EMPTY, ORDINARY, SPECIALS, FeedSearch
 from .survey import survey_of
 
@@ -33,6 +33,8 @@ class Check:
     result: how the result is saved and run.
     feeds: inputs to use instead of made-up ones.
     tolerance: see `comparison.difference`.
+    margin: the share of an output's largest element by which any may be off, for a result in fewer bits.
+    admits: whether the result has to take a made-up feed of this kind.
     """
 
     originals: Sequence[Route]
@@ -40,6 +42,8 @@ class Check:
     feeds: Sequence[Feed] = ()
     tolerance: float | None = None
     extensions: Sequence[Extension] = ()
+    margin: float | None = None
+    admits: Callable[[str, Feed], bool] = lambda kind, feed: True
 
 
 class Difference(NamedTuple):
@@ -101,6 +105,7 @@ class Reference:
             raise CannotCheck(
                 f"the original does not load in {route.runner.name}", f"note: {refusal}"
             ) from None
+        baseline.cases = [c for c in baseline.cases if c.kind == _GIVEN or self.check.admits(c.kind, c.feed)]
         if not baseline.cases:
             notes = [f"note: {refusal}" for refusal in baseline.refusals[:1]]
             raise CannotCheck("the original fails on every made-up input", *notes, _HINT)
@@ -139,7 +144,8 @@ class Reference:
                     break
                 for index, (want, got) in enumerate(zip(case.outputs, outputs)):
                     got = _with_tails_of(want, got) if has_tails else got
-                    if text := difference(want, got, self.tolerance):
+                    text = difference(want, got, self.tolerance)
+                    if text and not (self.check.margin and is_near(want, got, self.check.margin)):
                         doubts.append((case, index, got, text))
                     elif has_elements(want) and case.kind != EMPTY:
                         tally.compared[self._names[index]] += 1

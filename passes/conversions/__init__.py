@@ -1,0 +1,1 @@
+"""Conversions for deployment: another opset, batch, layout or element type."""

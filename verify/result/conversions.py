@@ -1,0 +1,122 @@
+"""Lets the check compare across conversions: it transposes, casts and batches inputs, and undoes that on outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from ...dialects.onnx.functions import main_function, output_names
+from ...dialects.onnx.types import fact_of
+from ...passes.conversions.passes import DynamicBatchPass, Float16Pass, Int32Pass, LayoutPass
+from ...passes.conversions.request import BatchAxis, Conversions
+from ...targets.runners import CannotCheck, Feed, Refused, Run
+from ...values.dtypes import I64
+from .feeds import ORDINARY, arrays_in
+from .reference import Check
+
+if TYPE_CHECKING:
+    from xdsl.passes import ModulePass
+
+FLOAT16_TOLERANCE = 2e-2
+_COPIES = 3
+
+
+def adding(values: Feed) -> Callable[[Run], Run]:
+    """For the untouched model, which still has the inputs that were fixed."""
+    return lambda run: lambda feed, seconds: run(feed | values, seconds)
+
+
+def across_conversions(
+    check: Check, original: ModuleOp, conversions: Conversions, passes: Sequence[ModulePass]
+) -> Check:
+    main, kinds, axes = main_function(original), set(map(type, passes)), conversions.batch_axes
+    adapters: list[Callable[[Run], Run]] = []  # in the order of the conversions
+    if DynamicBatchPass in kinds and not axes:
+        from ...passes.conversions.batch.freeing import batch_axes
+
+        axes = batch_axes(original)
+    if axes:
+        adapters.append(partial(_batched, axes))
+    for step in (*conversions.layouts(), *passes):
+        if isinstance(step, LayoutPass):
+            adapters.append(partial(_transposed, step, output_names(main)))
+    if conversions.int32 or Int32Pass in kinds:
+        adapters.append(
+            partial(_narrowed, [fact_of(type_).dtype is I64 for type_ in main.function_type.outputs])
+        )
+        check = replace(check, admits=lambda kind, feed: all(map(_fits_int32, feed.values())))
+    if conversions.float16 or Float16Pass in kinds:
+        tolerance = FLOAT16_TOLERANCE if check.tolerance is None else check.tolerance
+        check = replace(
+            check, tolerance=tolerance, margin=tolerance, admits=lambda kind, feed: kind == ORDINARY
+        )
+
+    def adapt(run: Run) -> Run:
+        for adapter in reversed(adapters):
+            run = adapter(run)
+        return run
+
+    return replace(check, result=check.result._replace(adapt=adapt))
+
+
+def _batched(axes: Mapping[str, BatchAxis], run: Run) -> Run:
+    """Runs the feed between two others, which show if rows mix. A run alone tells where outputs have the batch."""
+
+    def among_others(feed: Feed, seconds: float) -> list[Any]:
+        stacked = {
+            name: np.concatenate([_another(feed[name], 1), feed[name], _another(feed[name], 2)], where.axis)
+            for name, where in axes.items()
+        }
+        return list(map(_middle, run(feed | stacked, seconds), run(feed, seconds)))
+
+    return among_others
+
+
+def _another(array: Any, shift: int) -> Any:
+    """Integers may be indices or lengths, so only floats change."""
+    return np.roll(array, shift) * array.dtype.type(1 - shift / 8) if array.dtype.kind == "f" else array
+
+
+def _middle(whole: Any, alone: Any) -> Any:
+    if not isinstance(whole, np.ndarray) or whole.shape == alone.shape:
+        return whole
+    for axis, size in enumerate(alone.shape):
+        if whole.shape == (*alone.shape[:axis], _COPIES * size, *alone.shape[axis + 1 :]):
+            return np.split(whole, _COPIES, axis)[1]
+    raise Refused(
+        f"an output has the shape {list(whole.shape)} for {_COPIES} times the batch of {list(alone.shape)}"
+    )
+
+
+def _transposed(step: LayoutPass, outputs: Sequence[str], run: Run) -> Run:
+    def in_former_layout(feed: Feed, seconds: float) -> list[Any]:
+        moved = {
+            name: x.transpose(step.order).copy() if name == step.tensor else x for name, x in feed.items()
+        }
+        back = np.argsort(step.order)
+        return [
+            y.transpose(back) if name == step.tensor else y for name, y in zip(outputs, run(moved, seconds))
+        ]
+
+    return in_former_layout
+
+
+def _fits_int32(value: Any) -> bool:
+    return all(np.array_equal(x, x.astype(np.int32)) for x in arrays_in(value) if x.dtype == np.int64)
+
+
+def _narrowed(are_wide: Sequence[bool], run: Run) -> Run:
+    def in_int64(feed: Feed, seconds: float) -> list[Any]:
+        for name in (name for name, value in feed.items() if not _fits_int32(value)):
+            raise CannotCheck(f"the given input {name!r} does not fit in int32")
+        narrow = {
+            n: x.astype(np.int32) if getattr(x, "dtype", None) == np.int64 else x for n, x in feed.items()
+        }
+        return [y.astype(np.int64) if is_wide else y for y, is_wide in zip(run(narrow, seconds), are_wide)]
+
+    return in_int64
