@@ -15,7 +15,7 @@ from ...values.tensor import Tensor
 from ..framework.inspection import graphs_of, main_graph_of, visited
 from ..framework.options import Options
 from .magnitudes import Magnitudes
-from .retyping import Group, Retyping
+from .retyping import READING_EITHER_TYPE, Group, Retyping
 
 _LEAST_WEIGHTS = 1024  # elements, from which a Cast is worth the bytes that it saves
 _COST_OF_CAST, _COST_OF_FLOAT32 = 8, 1
@@ -77,7 +77,7 @@ def _cheapest(candidates: Mapping[Operation, list[Group]], retyping: Retyping) -
             is_heavy = graph.has(op, Trait.WEIGHTED_SUM) or any(_is_weight(x, retyping) for x in op.operands)
             network.add_edge(_NARROW, numbers[op], **({} if is_heavy else {"capacity": _COST_OF_FLOAT32}))
         made |= {value: numbers[op] for group in groups for value in group.results}
-        for index, value in enumerate(op.operands if graph.kind(op) != "Cast" else ()):
+        for index, value in enumerate(op.operands if graph.kind(op) not in READING_EITHER_TYPE else ()):
             if retyping.is_wide(value) and not isinstance(value.owner, ConstantOp):
                 sides = ends.setdefault(value, {made.get(value, _WIDE): None})
                 sides[numbers[op] if any(index in group.operands for group in groups) else _WIDE] = None

@@ -21,6 +21,7 @@ from ...values.tensor import Tensor
 from ..edits.declarations import sign
 from ..framework.graph import Graph
 
+READING_EITHER_TYPE = ("Cast", "Shape", "Size")
 _TYPED_BY_ATTRIBUTE = ("Cast", "ConstantOfShape")
 
 
@@ -103,9 +104,9 @@ class Retyping:
     def _convert(self, value: SSAValue) -> None:
         owner, is_narrow = value.owner, value in self.made
         tensor = owner.tensor if isinstance(owner, ConstantOp) and PINNED not in owner.attributes else None
-        uses = [
-            use for use in value.uses if tensor is not None or getattr(use.operation, "kind", "") != "Cast"
-        ]
+        uses = list(value.uses)
+        if tensor is None:
+            uses = [use for use in uses if getattr(use.operation, "kind", "") not in READING_EITHER_TYPE]
         narrow_uses = [use for use in uses if (use.operation, use.index) in self.read]
         if tensor is not None and len(narrow_uses) == len(uses):
             is_narrow = True

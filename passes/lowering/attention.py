@@ -33,15 +33,15 @@ def decompose_attention(op: Op, graph: Graph) -> Sequence[Value] | None:
     if past_key is not None and past_value is not None:
         key, value = emit("Concat", past_key, key, axis=2), emit("Concat", past_value, value, axis=2)
     (_, heads, _, width), (_, shared, _, _) = graph.fact(query).dims, graph.fact(key).dims
-    if not (isinstance(heads, int) and isinstance(shared, int) and isinstance(width, int) and width):
-        return graph.decline("the number or the size of its heads is not constant")
+    scale, cap = graph.attr(op, "scale"), graph.attr(op, "softcap")
+    if scale is None and not (isinstance(width, int) and width):
+        return graph.decline("the size of its heads is not constant")
     if mask is not None and not graph.fact(mask).rank:
         return graph.decline("its mask has no axis for the keys")
-    owners = [head * shared // heads for head in range(heads)]
-    keys, values = (x if shared in (1, heads) else emit("Gather", x, owners, axis=1) for x in (key, value))
+    owners = None if shared == 1 or equal(shared, heads) else _owners(query, key, graph)
+    keys, values = (x if owners is None else emit("Gather", x, owners, axis=1) for x in (key, value))
     query, keys, values = (widened(x, graph) for x in (query, keys, values))
-    scale, cap = graph.attr(op, "scale"), graph.attr(op, "softcap")
-    scaled = emit("Mul", query, 1 / math.sqrt(width) if scale is None else scale)
+    scaled = emit("Mul", query, 1 / math.sqrt(width) if scale is None else scale)  # pyright: ignore[reportArgumentType]
     raw = emit("MatMul", scaled, emit("Transpose", keys, perm=[0, 1, 3, 2]))
     capped = emit("Mul", emit("Tanh", emit("Div", raw, cap)), cap) if cap > 0 else raw
     bias = _bias(op, raw, graph)
@@ -58,6 +58,16 @@ def decompose_attention(op: Op, graph: Graph) -> Sequence[Value] | None:
         result = emit("Reshape", result, [0, 0, merged if isinstance(merged, int) else -1])
     shown = (raw, capped, biased, weights)[graph.attr(op, "qk_matmul_output_mode")]
     return [like(result, given, graph), key, value, like(shown, given, graph)]
+
+
+def _owners(query: Value, key: Value, graph: Graph) -> Value:
+    """For each head of the queries, that of the keys which it reads."""
+    heads, shared = (graph.fact(x).dims[1] for x in (query, key))
+    if isinstance(heads, int) and isinstance(shared, int):
+        return graph.constant([head * shared // heads for head in range(heads)])
+    count = length_of(query, 1, graph)
+    spread = graph.emit("Mul", graph.emit("Range", 0, count, 1), length_of(key, 1, graph))
+    return graph.emit("Div", spread, count)
 
 
 def _by_heads(x: Value, heads: int, graph: Graph) -> Value:

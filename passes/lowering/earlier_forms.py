@@ -295,6 +295,12 @@ def _have_former_coefficients(form: Form) -> None:
     form.drop("alpha", "beta")
 
 
+@step("MeanVarianceNormalization", of=29)
+def _state_axes(form: Form) -> None:
+    """onnx's checker expands the earlier version, and fails there on omitted axes."""
+    form.attributes["axes"] = encode(list(form.get("axes")), "ints")
+
+
 @step("OptionalHasElement", of=18)
 def _have_an_input(form: Form) -> None:
     form.need(any(form.inputs), "omitting the input")

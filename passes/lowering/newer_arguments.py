@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -34,9 +33,11 @@ _OF_ONE_ELEMENT = {"ReduceL1": "Abs", "ReduceL2": "Abs", "ReduceLogSum": "Log"}
 
 
 @legalization("Shape")
-def slice_whole_shape(op: Op, graph: Graph) -> Value:
+def slice_whole_shape(op: Op, graph: Graph) -> Value | None:
     """shape(x, start, end) -> shape(x)[start:end]"""
     end = graph.attr(op, "end")
+    if end is None and not graph.attr(op, "start"):
+        return None
     whole = graph.emit("Shape", op.operands[0])
     return graph.emit("Slice", whole, [graph.attr(op, "start") or 0], [_END if end is None else end])
 
@@ -240,33 +241,6 @@ def floor_float_remainder(op: Op, graph: Graph) -> Value | None:
     rest, sign = emit("Mod", a, b, fmod=1), emit("Sign", b)
     moved = emit("Where", emit("Less", emit("Mul", rest, sign), 0), emit("Add", rest, b), rest)
     return emit("Mul", emit("Abs", moved), sign)  # a zero has the sign of b too
-
-
-@legalization("BitShift")
-def shift_within_the_type(op: Op, graph: Graph) -> Value | None:
-    """shift(x, n) -> shift(x, n mod bits) * (n < bits), for unsigned integers"""
-    (x, amount), emit = op.operands, graph.emit
-    dtype = graph.fact(x).dtype
-    if dtype is None or dtype.kind != "u":
-        return None
-    inside = emit("Mod", amount, dtype.bits)
-    if graph.fact(inside).value_range[1] >= dtype.bits:
-        return None
-    stays = emit("Not", cast(emit("Div", amount, dtype.bits), BOOL, graph))
-    return emit("Mul", graph.rebuild(op, x, inside)[0], cast(stays, dtype, graph))
-
-
-@legalization("RoiAlign", exact=False, guarded=False)
-def shift_boxes_by_half(op: Op, graph: Graph) -> Sequence[Value] | None:
-    """roi_align(x, boxes, half_pixel) -> roi_align(x, boxes - 0.5 / scale), if no box is under a pixel"""
-    x, boxes, images = op.operands
-    known, scale = graph.array(boxes), graph.attr(op, "spatial_scale")
-    if graph.attr(op, "coordinate_transformation_mode") != "half_pixel":
-        return None
-    if known is None or ((known[:, 2:] - known[:, :2]) * scale).min(initial=math.inf) < 1:
-        return graph.decline("earlier versions widen a box that is smaller than a pixel")
-    shifted = graph.emit("Sub", boxes, 0.5 / scale)
-    return graph.rebuild(op, x, shifted, images, coordinate_transformation_mode="output_half_pixel")
 
 
 @legalization(ANY_KIND, exact=False, guarded=False)

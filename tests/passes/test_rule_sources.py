@@ -18,7 +18,11 @@ USE_LISTS = {
 }
 # These read or edit a module while no driver runs, so they have no graph to ask.
 WITHOUT_A_DRIVER = {
+    "conversions/layout.py",
+    "conversions/retyping.py",
     "detection/outcome.py",
+    "edits/input_values.py",
+    "lowering/downgrade.py",
     "edits/interface.py",
     "framework/transform.py",
     "lowering/text_forms.py",

@@ -126,11 +126,14 @@ class Baseline:
         return case.nudged[moves_ties]
 
 
-def is_near(want: Any, got: Any, share: float) -> bool:
-    """Whether no float is off by more than this share of the largest one."""
-    found = _distance(want, got, share)
-    are_floats = all(array.dtype.kind == "f" for array in arrays_in(want))
-    return are_floats and found is not None and found.largest <= share * _largest(want)
+def within_margin(want: Any, got: Any, share: float) -> Any:
+    """`got`, with `want`'s element wherever it is off by no more than this share of the largest one."""
+    if isinstance(want, list) and isinstance(got, list) and len(want) == len(got):
+        return [within_margin(a, b, share) for a, b in zip(want, got)]
+    are_arrays = isinstance(want, np.ndarray) and isinstance(got, np.ndarray)
+    if not are_arrays or want.dtype.kind != "f" or (want.dtype, want.shape) != (got.dtype, got.shape):
+        return got
+    return np.where(np.isclose(got, want, rtol=0, atol=share * _largest(want)), want, got)
 
 
 def has_elements(result: Any) -> bool:

@@ -19,7 +19,7 @@ from ...targets.python.runner import Kernels
 from ...targets.runners import MAX_SECONDS, BeyondRuntime, CannotCheck, Feed, Refused, Route, Run
 from ...values.errors import InputError
 from ..comparison import difference
-from .baseline import Baseline, Case, has_elements, is_near, loaded
+from .baseline import Baseline, Case, has_elements, loaded, within_margin
 from .feeds import EMPTY, ORDINARY, SPECIALS, FeedSearch
 from .survey import survey_of
 
@@ -144,8 +144,8 @@ class Reference:
                     break
                 for index, (want, got) in enumerate(zip(case.outputs, outputs)):
                     got = _with_tails_of(want, got) if has_tails else got
-                    text = difference(want, got, self.tolerance)
-                    if text and not (self.check.margin and is_near(want, got, self.check.margin)):
+                    got = within_margin(want, got, self.check.margin) if self.check.margin else got
+                    if text := difference(want, got, self.tolerance):
                         doubts.append((case, index, got, text))
                     elif has_elements(want) and case.kind != EMPTY:
                         tally.compared[self._names[index]] += 1

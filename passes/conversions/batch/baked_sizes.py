@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
@@ -18,6 +18,8 @@ from ...framework.inspection import main_graph_of, visited
 from ...framework.options import Options
 from ..refusal import refuse
 from ..request import BatchAxis
+
+_STATING_SIZES = ("Concat", "Reshape", "Resize", "Squeeze")
 
 
 def batch_to_free(
@@ -63,32 +65,34 @@ def _shape(argument: SSAValue) -> tuple[int | None, ...]:
 
 def _baked_in(op: Operation, graph: Graph, freed: Mapping[Dim, int]) -> str | None:
     """`freed` has the former value of each size that is free now."""
-    if not isinstance(op, OnnxOp) or not op.operands or op in graph.doomed:
+    if not isinstance(op, OnnxOp) or op.kind not in _STATING_SIZES or op in graph.doomed:
         return None
-    shapes = [
-        graph.table.get(x).shape or () for x in op.operands if graph.operand(op, 0) and x.type.name != "none"
-    ]
+    symbols = {symbol for size in freed if isinstance(size, Expr) for symbol in size.symbols}
 
-    def is_freed(size: Dim) -> bool:
-        return isinstance(size, Expr) and any(
-            set(size.symbols) & set(s.symbols) for s in freed if isinstance(s, Expr)
+    def has_freed(sizes: Sequence[Dim]) -> bool:
+        return any(isinstance(size, Expr) and not symbols.isdisjoint(size.symbols) for size in sizes)
+
+    shape = graph.table.get(op.operands[0]).shape
+    if not shape:
+        return None
+    if op.kind == "Concat":
+        across = list(zip(*(graph.table.get(x).shape or shape for x in op.operands)))
+        del across[graph.attr(op, "axis")]
+        is_fixed = any(has_freed(sizes) and any(isinstance(size, int) for size in sizes) for sizes in across)
+        return "one of its inputs has the former size" if is_fixed else None
+    batch = freed.get(shape[0])
+    if op.kind == "Squeeze":
+        return (
+            "it drops the axis of the batch"
+            if batch == 1 and 0 in (graph.ints(op, "axes", [0]) or ())
+            else None
         )
-
-    if op.kind == "Concat" and all(shapes):
-        across = [
-            sizes for n, sizes in enumerate(zip(*shapes)) if n != graph.attr(op, "axis") % len(shapes[0])
-        ]
-        if any(any(map(is_freed, sizes)) and any(isinstance(s, int) for s in sizes) for sizes in across):
-            return "one of its inputs has the former size"
-    if not shapes or not any(map(is_freed, shapes[0])):
+    given = graph.operand(op, 1 if op.kind == "Reshape" else 3)
+    target = given and graph.table.get(given).items
+    if not target or not has_freed(shape):
         return None
-    if op.kind == "Reshape" and (target := graph.table.get(op.operands[1]).items):
-        has_batch = shapes[0][0] in freed and target[0] == freed[shapes[0][0]] and len(target) > 1
-        is_fixed = all(isinstance(size, int) and size > 0 for size in target)
-        return "its shape has the former size" if has_batch or is_fixed else None
-    if op.kind == "Resize" and (sizes := graph.operand(op, 3)) and (target := graph.table.get(sizes).items):
-        has_batch = len(target) == len(shapes[0]) and target[0] == freed.get(shapes[0][0])
-        return "its sizes have the former batch" if has_batch else None
-    if op.kind == "Squeeze" and 0 in (graph.ints(op, "axes", (0,)) or ()) and freed.get(shapes[0][0]) == 1:
-        return "it drops the axis of the batch"
-    return None
+    is_fixed = op.kind == "Reshape" and all(isinstance(size, int) and size > 0 for size in target)
+    has_batch = target[0] == batch and (
+        len(target) > 1 if op.kind == "Reshape" else len(target) == len(shape)
+    )
+    return "the shape of its result has the former size" if is_fixed or has_batch else None

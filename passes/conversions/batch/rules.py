@@ -71,11 +71,10 @@ def _pair_samples(follower: Follower, op: Op) -> Rows:
     indices = _present(follower, op)
     if op.kind == "RotaryEmbedding" and 3 in indices:
         indices = [0, 3]
-    is_masked = op.kind == "Attention" and 3 in indices
-    if is_masked and len(sizes := follower.dims(op.operands[3])) < 4 + (
-        op.operands[3] not in follower.rows and sizes[0] == 1
-    ):
-        indices.remove(3)
+    if op.kind == "Attention" and 3 in indices:
+        mask = follower.dims(op.operands[3])
+        if len(mask) < 4 or (mask[0] == 1 and op.operands[3] not in follower.rows):
+            indices.remove(3)  # it broadcasts
     if any(value in follower.rows for index, value in enumerate(op.operands) if index not in indices):
         raise Refusal(_MIXES)
     rows = follower.agreed(op, dict.fromkeys(indices, 0), broadcasts=False)
@@ -175,7 +174,9 @@ def _pad(follower: Follower, op: Op) -> Rows:
 @follows("Tile")
 def _tile(follower: Follower, op: Op) -> Rows:
     counts = follower.graph.fact(op.operands[1]).items
-    return follower.apart(op, counts and [axis for axis, count in enumerate(counts) if count != 1])
+    return follower.apart(
+        op, None if counts is None else [axis for axis, count in enumerate(counts) if count != 1]
+    )
 
 
 @follows("Expand")

@@ -187,9 +187,9 @@ def test_names_are_kept():
 @pytest.mark.parametrize(
     ("opset", "target", "error", "message"),
     [
-        (13, 11, InputError, "has opset 13, and cannot be downgraded to 11"),
+        (13, 10, UnsupportedError, "has opset 13, and cannot be lowered to 10"),
         (13, NEWEST + 1, InputError, f"opset {NEWEST + 1} is unknown"),
-        (6, 13, UnsupportedError, "upgrades start at 7"),
+        (5, 13, UnsupportedError, "upgrades start at 6"),
     ],
 )
 def test_impossible_targets(opset, target, error, message):
