@@ -29,6 +29,7 @@ legalization = partial(RULES.rewrite, family=LEGALIZATION)
 _END = 2**63 - 1
 _SMALL_INTEGERS = (I8, U8, I16, U16)
 _SAME_IN_MORE_BITS = frozenset("Add Sub Mul Div Relu ArgMax ArgMin ReduceMax ReduceMin MaxPool".split())
+_REDUCTIONS = [name for name in schemas.standard_names() if name.startswith("Reduce")]
 _OF_ONE_ELEMENT = {"ReduceL1": "Abs", "ReduceL2": "Abs", "ReduceLogSum": "Log"}
 
 
@@ -83,9 +84,7 @@ def state_split_sizes(op: Op, graph: Graph) -> Sequence[Value] | None:
     return [emit("Slice", x, start, end, [axis]) for start, end in pairwise(bounds)]
 
 
-@legalization(
-    *(name for name in schemas.standard_names() if name.startswith("Reduce")), "Squeeze", "Unsqueeze"
-)
+@legalization(*_REDUCTIONS, "Unsqueeze", exact=False, guarded=False)
 def work_on_no_axis(op: Op, graph: Graph) -> Value | None:
     """A reduction or Unsqueeze with no axes to work on -> what it does to each element"""
     x = op.operands[0]

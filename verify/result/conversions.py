@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects.onnx.functions import main_function, output_names
-from ...dialects.onnx.types import fact_of
+from ...dialects.onnx.operations import ConstantOp, class_of_kind
+from ...dialects.onnx.types import fact_of, tensor_parts
 from ...passes.conversions.passes import DynamicBatchPass, Float16Pass, Int32Pass, LayoutPass
 from ...passes.conversions.request import BatchAxis, Conversions
-from ...targets.runners import CannotCheck, Feed, Refused, Run
-from ...values.dtypes import I64
+from ...targets.runners import CannotCheck, Feed, Refused, Run, Writer
+from ...values.dtypes import F16, I64
 from .feeds import ORDINARY, arrays_in
 from .reference import Check
 
@@ -51,6 +53,8 @@ def across_conversions(
         )
         check = replace(check, admits=lambda kind, feed: all(map(_fits_int32, feed.values())))
     if conversions.float16 or Float16Pass in kinds:
+        if check.result.runner.name == "onnxruntime":
+            check = replace(check, result=check.result._replace(write=partial(_rounding, check.result.write)))
         tolerance = FLOAT16_TOLERANCE if check.tolerance is None else check.tolerance
         check = replace(
             check, tolerance=tolerance, margin=tolerance, admits=lambda kind, feed: kind == ORDINARY
@@ -62,6 +66,23 @@ def across_conversions(
         return run
 
     return replace(check, result=check.result._replace(adapt=adapt))
+
+
+def _rounding(write: Writer, module: ModuleOp, folder: str) -> str:
+    """On a CPU, onnxruntime keeps float32 between float16 nodes, and so hides the overflows that a GPU has.
+
+    It does have an Identity in float16, so two of them after each node make it round.
+    """
+    strict = module.clone()
+    for op in [op for op in strict.walk() if not isinstance(op, ConstantOp)]:
+        for result in (result for result in op.results if (tensor_parts(result.type) or [None])[0] is F16):
+            first = class_of_kind("Identity").make([result], [result.type])
+            second = class_of_kind("Identity").make(first.results, [result.type])
+            result.replace_uses_with_if(
+                second.results[0], lambda use, first=first: use.operation is not first
+            )
+            Rewriter.insert_op([first, second], InsertPoint.after(op))
+    return write(strict, folder)
 
 
 def _batched(axes: Mapping[str, BatchAxis], run: Run) -> Run:

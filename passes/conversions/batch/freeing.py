@@ -20,7 +20,7 @@ from ...edits.declarations import forget_sizes, sign
 from ...framework.graph import Op, Value
 from ...framework.inspection import inline_calls, main_graph_of
 from ...framework.options import Options
-from ...framework.size_reads import Sizes, joined, sizes_of
+from ...framework.size_reads import Sizes, joined, reshaped, sizes_of
 from ..refusal import refuse
 from ..request import BatchAxis
 from . import rules
@@ -216,11 +216,13 @@ class _Editor:
             op.operands[1] = self._target(op, old, new)
             if graph.fact(op.operands[1]).value is not None and graph.fact(result).static_shape:
                 op.properties.pop("allowzero", None)
-        elif not (
-            op.kind == "Flatten"
-            and (old.axis < graph.attr(op, "axis") % (graph.fact(x).rank + 1)) != new.axis
+        elif op.kind != "Flatten" or new.axis != int(
+            old.axis >= len(graph.fact(x).dims[: graph.attr(op, "axis")])
         ):
-            self._replaced[result] = graph.emit("Reshape", x, self._target(op, old, new))
+            target, is_static = self._target(op, old, new), graph.fact(result).static_shape is not None
+            self._replaced[result] = (
+                graph.emit("Reshape", x, target) if is_static else reshaped(x, target, graph)
+            )
 
     def _former_size(self, op: Op) -> Value:
         graph, known = self.graph, self.graph.fact(op.results[0]).value

@@ -214,9 +214,10 @@ def _reshape(follower: Follower, op: Op) -> Rows:
     graph, rows = follower.graph, follower.only(op)
     old, new = follower.dims(op.operands[0]), follower.dims(op.results[0])
     axes = graph.ints(op, "axes") if op.kind in ("Squeeze", "Unsqueeze") else None
-    if axes and op.kind == "Unsqueeze":
+    is_merged = old[rows.axis] != follower.size
+    if axes and op.kind == "Unsqueeze" and not is_merged:
         return rows.at([a for a in range(len(new)) if a not in {axis % len(new) for axis in axes}][rows.axis])
-    if axes and rows.axis not in (gone := {axis % len(old) for axis in axes}):
+    if axes and op.kind == "Squeeze" and rows.axis not in (gone := {axis % len(old) for axis in axes}):
         return rows.at(rows.axis - sum(axis < rows.axis for axis in gone))
     before, places = dim.product(old[: rows.axis]) * rows.outer, []
     for axis, size in enumerate(new):
