@@ -57,29 +57,27 @@ class QuantizedWeights:
 
     def product(self, a: Array, a_zero: Array | None, b_zero: Array | None) -> Array:
         """`a_zero` is one number, and `b_zero` one or a row. Sums wrap around in int32."""
-        rows = a.reshape(-1, len(self.array)).astype(np.int16)
-        if a_zero is not None:
-            rows -= a_zero.item()
+        depth, columns = self.array.shape
+        rows, zero = a.reshape(-1, depth), 0 if a_zero is None else a_zero.item()
+        if rows.dtype.kind == "i":
+            rows, zero = rows.view(np.uint8) ^ 128, zero + 128
         kernel = self.array.size >= _COMPILED_ELEMENTS and compiled("integer_product")
-        result = self._in_integers(rows, kernel) if kernel else self._in_floats(rows)
+        result = self._in_integers(rows, zero, kernel) if kernel else self._in_floats(rows, zero)
         if self._middle or (b_zero is not None and np.count_nonzero(b_zero)):
             shift = np.int32(self._middle) - (0 if b_zero is None else b_zero.astype(np.int32))
-            result += rows.sum(1, np.int32, keepdims=True) * shift
-        return result.reshape(*a.shape[:-1], result.shape[1])
+            result += (rows - np.int32(zero)).sum(1, np.int32, keepdims=True) * shift
+        return result.reshape(*a.shape[:-1], columns)
 
-    def _in_floats(self, rows: Array) -> Array:
-        left = rows.astype(np.float32)
+    def _in_floats(self, rows: Array, zero: int) -> Array:
+        left = rows - np.float32(zero)
         result, *others = [block.product(left[:, run]).astype(np.int32) for run, block in self._blocks]
         return sum(others, result)
 
-    def _in_integers(self, rows: Array, kernel: Callable[..., None]) -> Array:
-        (count, depth), panels = rows.shape, self._panels
-        tiles, even_depth, width = -(-count // TILE_ROWS), depth + depth % 2, len(panels) * PANEL_COLUMNS
-        padded = np.zeros((tiles * TILE_ROWS, even_depth), np.int16)
-        padded[:count, :depth] = rows
-        result = np.empty((tiles, TILE_ROWS, width), np.int32)
-        kernel(padded.reshape(tiles, TILE_ROWS, even_depth), panels, result)
-        return result.reshape(-1, width)[:count, : self.array.shape[1]]
+    def _in_integers(self, rows: Array, zero: int, kernel: Callable[..., None]) -> Array:
+        count, panels = len(rows), self._panels
+        result = np.empty((count + -count % TILE_ROWS, len(panels) * PANEL_COLUMNS), np.int32)
+        kernel(np.ascontiguousarray(rows), zero, panels, result)
+        return result[:count, : self.array.shape[1]]
 
 
 def _is_8_bit(x: Array) -> bool:
@@ -109,7 +107,7 @@ def _tuned_dynamic_quantize(plain: Callable[..., tuple[Array, ...]]) -> Callable
     def dynamic_quantize(x: Array) -> tuple[Array, ...]:
         if x.dtype != np.float32 or not x.ndim:
             return plain(x)
-        lo, hi = x.min(initial=0), x.max(initial=0)
+        lo, hi = np.minimum.reduce(x, None, initial=0), np.maximum.reduce(x, None, initial=0)
         scale = (hi - lo) / _LEVELS
         if not 0 < scale < np.inf:
             return plain(x)
@@ -117,7 +115,7 @@ def _tuned_dynamic_quantize(plain: Callable[..., tuple[Array, ...]]) -> Callable
         levels = x / scale
         np.rint(levels, out=levels)
         levels += zero_point
-        levels.clip(0, _LEVELS, out=levels)
+        np.minimum(np.maximum(levels, 0, out=levels), _LEVELS, out=levels)
         return levels.astype(np.uint8), np.asarray(scale), np.array(zero_point, np.uint8)
 
     return dynamic_quantize

@@ -1,9 +1,10 @@
-"""A product of rows of 16-bit integers with a matrix of 8-bit ones, which reads a quarter of BLAS's bytes."""
+"""A product of 8-bit matrices in integers, which reads a quarter of BLAS's bytes."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import int8, int16, int32, types
+from numba import int8, int32, int64, types, uint8
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -38,7 +39,7 @@ def _sums_of_pairs(builder: Any, left: Any, right: Any) -> Any:
 
 @_vector_code
 def _fill_tile(_typing: Any, rows: Any, panel: Any, out: Any, column: Any) -> Any:
-    """Sets the columns of `out` from `column` on to `rows @ panel`, with all sums in registers."""
+    """Sets a tile of `out`, in its first rows and from `column` on, to `rows @ panel`, with all sums in registers."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows, panel, out = (
@@ -77,9 +78,13 @@ def _fill_tile(_typing: Any, rows: Any, panel: Any, out: Any, column: Any) -> An
     return types.none(rows, panel, out, types.int64), emit
 
 
-@entry_point(given(int16, 3), given(int8, 2), result(int32, 3))
-def integer_product(tiles: Array, panels: Array, out: Array) -> None:
-    """`tiles` and `out` hold `TILE_ROWS` rows each. For `panels`, see `QuantizedWeights`."""
+@entry_point(given(uint8, 2), int64, given(int8, 2), result(int32, 2))
+def integer_product(rows: Array, zero: int, panels: Array, out: Array) -> None:
+    """`(rows - zero) @ matrix`. `out` is padded to whole tiles and panels; for those, see `QuantizedWeights`."""
+    centred = np.zeros((len(out), panels.shape[1] // PANEL_COLUMNS), np.int16)
+    for row in range(len(rows)):
+        for step in range(rows.shape[1]):
+            centred[row, step] = rows[row, step] - zero
     for panel in range(len(panels)):
-        for tile in range(len(tiles)):
-            _fill_tile(tiles[tile], panels[panel], out[tile], panel * PANEL_COLUMNS)
+        for row in range(0, len(out), TILE_ROWS):
+            _fill_tile(centred[row:], panels[panel], out[row:], panel * PANEL_COLUMNS)
