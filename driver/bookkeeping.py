@@ -163,6 +163,10 @@ class Bookkeeping:
         meaning = self.dialects.meaning(op)
         if self._derived:
             self._derived.pop(op, None)
+        if meaning.is_constant and meaning.infer and not operands_of(op):
+            known = meaning.infer(op, ())[0]
+            if known.value is not None:
+                return self.set_fact(op.results[0], known)
         try:
             operands = [table.seen_from(block, operand) for operand in operands_of(op)]
             step = self._solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)

@@ -197,13 +197,16 @@ class Driver:
             return False
         meaning = self.graph.dialects.meaning
         sources = [meaning(value.op).kind for value in operands_of(op) if is_result(value)]
-        may_round = False  # known to be true, as a rule that declines changes nothing
+        may_round = None  # asked once, as a rule that declines changes nothing
         for rule in rules:
             if rule.after and rule.after.isdisjoint(sources):
                 continue
-            if not rule.exact and rule.guarded and not (may_round := may_round or self.graph.may_round(op)):
-                self._miss(op, ROUNDING, f"no rule that rounds is tried: {self.graph.reason}")
-            elif self._apply(rule, op):
+            if not rule.exact and rule.guarded:
+                if may_round is None and not (may_round := self.graph.may_round(op)):
+                    self._miss(op, ROUNDING, f"no rule that rounds is tried: {self.graph.reason}")
+                if not may_round:
+                    continue
+            if self._apply(rule, op):
                 return True
         return False
 
@@ -238,6 +241,8 @@ class Driver:
 
     def _fold(self, op: Operation) -> bool:
         graph, facts = self.graph, self.graph.table.facts
+        if len(op.results) == 1 and facts[op.results[0]].value is None:
+            return False
         known = [result for result in op.results if facts[result].value is not None and result.first_use]
         if not known:
             return False

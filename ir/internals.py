@@ -6,13 +6,13 @@ xDSL has no public way to retype a value in place, and its public views of opera
 from __future__ import annotations
 
 from abc import ABCMeta
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Self
 
 from xdsl.dialects.builtin import LocationAttr, UnknownLoc
-from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue, SSAValues, Use
+from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue, SSAValues, Use
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -88,6 +88,9 @@ class _Operands(_Results):
         changed.op = op
 
 
+_NO_OPERANDS = _Operands()
+
+
 class QuickOperation(Operation, metaclass=_QuickMeta):
     """An operation that is quick to make, to hash and to read the operands of."""
 
@@ -104,12 +107,13 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
         """Like `create`, but takes the two dictionaries as they are."""
         # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
         op = object.__new__(cls)
-        op._operands = values = _Operands(operands)
-        values.op = op
         uses: list[Use] = []
-        for operand in values:
-            uses.append(use := Use(op, len(uses)))
-            operand.add_use(use)
+        op._operands = values = _Operands(operands) if operands else _NO_OPERANDS
+        if values:
+            values.op = op
+            for operand in values:
+                uses.append(use := Use(op, len(uses)))
+                operand.add_use(use)
         op._operand_uses = tuple(uses)
         results: list[OpResult] = []
         for type_ in result_types:
@@ -126,9 +130,16 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
     def __post_init__(self) -> None:
         pass
 
+    def walk(self, *, reverse: bool = False, region_first: bool = False) -> Iterator[Operation]:
+        return super().walk(reverse=reverse, region_first=region_first) if self.regions else iter((self,))
+
     # Identity, as for any operation, but without a call into Python.
     __hash__ = object.__hash__
     __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+
+    def parent_op(self) -> Operation | None:
+        block = self.parent
+        return block.parent.parent if block is not None and block.parent is not None else None
 
     def _set_operands(self, new: Sequence[SSAValue]) -> None:
         Operation.operands.fset(self, new)  # pyright: ignore[reportOptionalCall, reportAttributeAccessIssue]
@@ -138,6 +149,17 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
     if not TYPE_CHECKING:
         operands = property(attrgetter("_operands"), _set_operands)
         next_op = property(attrgetter("_next_op"))
+        prev_op = property(attrgetter("_prev_op"))
+
+
+def append_new(block: Block, op: Operation) -> None:
+    """`block.add_op(op)` for an operation that was just made, and so needs no checks."""
+    last = block._last_op
+    op.parent, op._prev_op, block._last_op = block, last, op
+    if last is None:
+        block._first_op = op
+    else:
+        last._next_op = op
 
 
 def resume_from(parser: AttrParser, position: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NoReturn, TypeAlias
 
 Dim: TypeAlias = "int | Expr"
@@ -20,7 +21,9 @@ MAX_WEIGHT = 256
 MAX_NESTING = 32
 """So is a function that is nested deeper than this, as each level takes several of Python's frames."""
 
+_HUGE = 1 << 200
 _serials = itertools.count(0, 2)  # the odd numbers are for positive twins
+_serial = attrgetter("serial")
 
 
 class Atom:
@@ -115,7 +118,7 @@ class Expr:
             factor = int(other)
             if factor in (0, 1):
                 return self if factor else 0
-            return _intern(tuple((m, c * factor) for m, c in self.terms), self.constant * factor)
+            return _intern(tuple([(m, c * factor) for m, c in self.terms]), self.constant * factor)
         if self.weight * len(other.terms) + other.weight * len(self.terms) > 4 * MAX_WEIGHT:
             return _stand_in((self, other), *interval_product(self.lo, self.hi, other.lo, other.hi))
         terms: dict[Monomial, int] = {}
@@ -239,16 +242,13 @@ def interval_product(a_lo: Bound, a_hi: Bound, b_lo: Bound, b_hi: Bound) -> tupl
 
 def _tame(lo: Bound, hi: Bound) -> tuple[Bound, Bound]:
     """Widens huge bounds, which could not be added to an infinity."""
-    huge = 1 << 200
-    return (-math.inf if lo < -huge else min(lo, huge)), (math.inf if hi > huge else max(hi, -huge))
+    if -_HUGE <= lo <= hi <= _HUGE:
+        return lo, hi
+    return (-math.inf if lo < -_HUGE else min(lo, _HUGE)), (math.inf if hi > _HUGE else max(hi, -_HUGE))
 
 
 def _nesting(dim: Expr) -> int:
     return max(atom.nesting for monomial, _ in dim.terms for atom in monomial)
-
-
-def _serial(atom: Atom) -> int:
-    return atom.serial
 
 
 def _union(groups: list[tuple[Atom, ...]]) -> tuple[Atom, ...]:
@@ -263,7 +263,7 @@ def _stand_in(parts: tuple[Expr, ...], lo: Bound, hi: Bound) -> Expr:
 
 
 def _intern(terms: tuple[tuple[Monomial, int], ...], constant: int) -> Expr:
-    youngest = terms[0][0][-1] if len(terms) == 1 else max((term[0][-1] for term in terms), key=_serial)
+    youngest = terms[0][0][-1] if len(terms) == 1 else max([term[0][-1] for term in terms], key=_serial)
     found = youngest.interned.get((terms, constant))
     if found is None:
         found = Expr(terms, constant)

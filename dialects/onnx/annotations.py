@@ -12,7 +12,7 @@ from xdsl.dialects.builtin import ArrayAttr, BytesAttr, DictionaryAttr, IntegerA
 from xdsl.ir import Attribute
 
 from ...values.errors import InvalidModelError
-from .attributes import SparseAttr, decode, tensor_of
+from .attributes import SparseAttr, decode, dictionary, tensor_of, unchecked
 from .functions import ATTRIBUTE_DEFAULTS, DEFAULT, DIM_LIST, DIM_PARAMS, NAME, dim_names
 from .node import NODE_NAME, RESULT_NAMES
 from .opsets import OPSETS
@@ -59,7 +59,7 @@ def text_at(notes: Notes, key: str, default: str = "") -> str:
 
 def notes_at(notes: Notes, key: str) -> Notes:
     found = notes.get(key)
-    return found.data if isinstance(found, DictionaryAttr) else {}
+    return found.data if found is not None and isinstance(found, DictionaryAttr) else {}
 
 
 def notes_for_each(notes: Notes, key: str, count: int) -> list[Notes]:
@@ -71,7 +71,7 @@ def notes_for_each(notes: Notes, key: str, count: int) -> list[Notes]:
 
 
 def pack_notes(notes: list[Notes]) -> Attribute:
-    return ArrayAttr([DictionaryAttr(entry) for entry in notes])
+    return unchecked(ArrayAttr, tuple(map(dictionary, notes)))
 
 
 # A list is an array of its one form, and a dictionary one whose values have the form under `str`.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -105,7 +106,7 @@ def decode(attribute: Attribute) -> Any:
 
 
 def _decode(attribute: Attribute) -> Any:
-    if isinstance(attribute, TensorAttr | StringAttr):
+    if isinstance(attribute, StringAttr | TensorAttr):
         return attribute.data
     if isinstance(attribute, SparseAttr):
         return attribute.data.dense() or attribute
@@ -205,6 +206,14 @@ def unchecked(cls: type[Held], data: Any) -> Held:
     attribute = object.__new__(cls)
     object.__setattr__(attribute, "data", data)
     return attribute
+
+
+def dictionary(entries: Mapping[str, Attribute]) -> builtin.DictionaryAttr:
+    """`DictionaryAttr(entries)`, unchecked. Exporters give every Constant node several."""
+    return unchecked(builtin.DictionaryAttr, _FrozenEntries(entries))
+
+
+_FrozenEntries: Any = type(builtin.DictionaryAttr({}).data)
 
 
 def text_attribute(text: str) -> StringAttr | BytesAttr:

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from ...dialects.onnx import annotations as keys
 from ...dialects.onnx.annotations import Notes, pack_notes
-from ...dialects.onnx.attributes import ReferenceAttr, SparseAttr, TensorAttr, unchecked
+from ...dialects.onnx.attributes import ReferenceAttr, SparseAttr, TensorAttr, dictionary, unchecked
 from ...dialects.onnx.functions import DEFAULT, NAME
 from ...dialects.onnx.operations import (
     CALLEE,
@@ -29,6 +29,7 @@ from ...dialects.onnx.operations import (
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import NONE, tensor_type
 from ...dialects.onnx.verifier import check_call, check_signature
+from ...ir.internals import append_new
 from ...ops.schemas import STANDARD_DOMAINS, Schema, history
 from ...values.errors import FormatError, InvalidModelError, XonnxError
 from ..io.weights_in import WeightSource
@@ -188,7 +189,7 @@ class GraphReader:
         if declared := self.declared(name).notes:
             notes[keys.RESULT_NOTES] = pack_notes([declared])
         op = ConstantOp.make((), (_constant_type(value),), {key: value}, notes)
-        self.block.add_op(op)
+        append_new(self.block, op)
         self._define(name, op.results[0])
 
     def add_nodes(self, nodes: Sequence[pb.NodeProto]) -> None:
@@ -244,7 +245,7 @@ class GraphReader:
             check_signature(op, schema)
         elif callee:
             check_call(op, callee.inputs, callee.outputs)
-        self.block.add_op(op)
+        append_new(self.block, op)
         for name, result in zip(outputs, op.results):
             if name and values.setdefault(name, result) is not result:
                 raise _defined_twice(name)
@@ -297,9 +298,9 @@ class GraphReader:
                 if extra and schema and name in schema.attributes and keys.ATTRIBUTE_TYPE in extra:
                     extra = {key: note for key, note in extra.items() if key != keys.ATTRIBUTE_TYPE}
             if extra:
-                noted[name] = DictionaryAttr(extra)
+                noted[name] = dictionary(extra)
         if noted:
-            notes[keys.ATTRIBUTE_NOTES] = DictionaryAttr(noted)
+            notes[keys.ATTRIBUTE_NOTES] = dictionary(noted)
         return graphs
 
     def _read_regions(
@@ -362,10 +363,10 @@ def _custom(domain: str, op_type: str) -> _Operator:
 
 
 def _constant_type(value: Attribute) -> Attribute:
-    if isinstance(value, SparseAttr):
-        return tensor_type(value.data.values.dtype, value.data.shape)
-    assert isinstance(value, TensorAttr)
-    return tensor_type(value.data.dtype, value.data.shape)
+    if isinstance(value, TensorAttr):
+        return tensor_type(value.data.dtype, value.data.shape)
+    assert isinstance(value, SparseAttr)
+    return tensor_type(value.data.values.dtype, value.data.shape)
 
 
 def prefixed(error: XonnxError, subject: str) -> XonnxError:

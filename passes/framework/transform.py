@@ -156,7 +156,7 @@ class _ModuleRun:
         for op in left:
             if isinstance(op, CallOp):
                 self.call_sites.setdefault(op.callee, []).append([table.get(value) for value in op.operands])
-            elif isinstance(op, ModuleOp):
+            elif op.regions and isinstance(op, ModuleOp):
                 _ModuleRun(op, options, self.rules).run()
             elif op.regions and op.parent_op() is not self.module and op.has_trait(IsolatedFromAbove):
                 self._rewrite(op, None, keeps_signature=True)

@@ -87,7 +87,7 @@ def _may_broadcast(op: Op, graph: Graph) -> bool:
     return broadcasts(op, graph) and not (op.kind == "Pow" and graph.options.exact)
 
 
-@rewrite(Trait.ELEMENTWISE)
+@rewrite(Trait.ELEMENTWISE, after=("Expand", "Tile", "ConstantOfShape"))
 def leave_expand_to_broadcasting(op: Op, graph: Graph) -> Value | None:
     """f(expand(x), y) -> f(x, y), where y brings the sizes that Expand does; also Tile and ConstantOfShape"""
     for value in op.operands:

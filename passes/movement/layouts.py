@@ -46,16 +46,20 @@ class Layout(NamedTuple):
     def of_operand(self, rank: int) -> Layout:
         """For an operand that broadcasts from fewer axes, and may go on doing so."""
         missing = self.rank - rank
+        if not missing:
+            return self
         axes = [None if axis is None or axis < missing else axis - missing for axis in self.axes]
         while missing and axes and axes[0] is None:
             del axes[0]
         return Layout(tuple(axes), rank)
 
     def suits(self, shape: Sequence[Dim]) -> bool:
-        return len(shape) == self.rank and all(size == 1 or at in self.axes for at, size in enumerate(shape))
+        if len(shape) != self.rank:
+            return False
+        return self.is_permutation or all(size == 1 or at in self.axes for at, size in enumerate(shape))
 
     def shape(self, old: Sequence[Dim]) -> tuple[Dim, ...]:
-        return tuple(1 if axis is None else old[axis] for axis in self.axes)
+        return tuple([1 if axis is None else old[axis] for axis in self.axes])
 
     def keeps_order(self, old: Sequence[Dim]) -> bool:
         order = [axis for axis in self.axes if axis is not None and old[axis] != 1]

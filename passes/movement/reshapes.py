@@ -59,7 +59,7 @@ def _copies_alike(reshape: Op, x: Value, graph: Graph) -> bool:
     )
 
 
-@rewrite(Trait.ELEMENTWISE, late=True)
+@rewrite(Trait.ELEMENTWISE, late=True, after=("Unsqueeze", "Reshape"))
 def leave_leading_axes_to_broadcasting(op: Op, graph: Graph) -> Value | None:
     """f(unsqueeze(x, 0), y) -> f(x, y), where y has all the axes"""
     for value in op.operands:

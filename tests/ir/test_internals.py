@@ -5,9 +5,11 @@ import re
 from models_in_text import ROOT
 from xdsl.dialects import test
 from xdsl.dialects.builtin import i32, i64
+from xdsl.ir import Block, Region
 
 from xonnx.ir.internals import (
     QuickOperation,
+    append_new,
     copy_name_hint,
     is_result,
     next_use,
@@ -29,6 +31,19 @@ def test_one_module_touches_private_fields():
         path.relative_to(ROOT).as_posix() for path in sources if PRIVATE.search(path.read_text("utf-8"))
     ]
     assert touching == ["ir/internals.py"]
+
+
+def test_appended_operations_are_linked_as_xdsl_links_them():
+    class Quick(QuickOperation):
+        name = "test.quick"
+
+    block, ops = Block(), [Quick.make([], [i32]) for _ in range(3)]
+    holder = Quick.make([], [], regions=[Region(block)])
+    for op in ops:
+        append_new(block, op)
+    assert list(block.ops) == ops == list(reversed(block.ops))[::-1]
+    assert list(holder.walk()) == [holder, *ops]
+    assert [op.parent_op() for op in (holder, *ops)] == [None, holder, holder, holder]
 
 
 def test_private_fields_agree_with_the_public_interface():

@@ -17,6 +17,8 @@ from .signatures import result_types
 _MAX_QUOTED_INPUTS = 8
 _LONGEST_AXIS = 2**63 - 1
 _MAX_REMEMBERED = 256
+# Their rules read no weight, so layers that differ only in those share an answer.
+_BLIND_TO_FLOATS = frozenset("BatchNormalization Conv ConvTranspose Gemm LayerNormalization MatMul".split())
 _UNTYPED = ("unknown", None)
 
 
@@ -27,6 +29,7 @@ class NodeRule:
         self, rule: Definition, kind: str, schema: Schema | None, attributes: Mapping[str, Any], count: int
     ) -> None:
         self._rule, self._schema, self._count = rule.bind(kind, schema, attributes, count), schema, count
+        self._has_weights = kind in _BLIND_TO_FLOATS
         self._by_types: dict[Hashable, list[Fact]] = {}
         self._answers: dict[Hashable, tuple[Facts, Sequence[tuple[Dim, Dim]]]] = {}
 
@@ -34,6 +37,8 @@ class NodeRule:
         lessons = LESSONS.get()
         if lessons is None:
             return self._computed(operands)
+        if self._has_weights:
+            operands = [f.bare() if f.value and f.value.dtype.is_float else f for f in operands]
         for operand in operands:
             if operand.value is not None and operand.value.size > MAX_ITEMS:  # a key would keep it in memory
                 return self._computed(operands)
@@ -64,8 +69,9 @@ class NodeRule:
             except RankUnknown:
                 return fallback
             for result in results:
-                if any(type(size) is int and size > _LONGEST_AXIS for size in result.shape or ()):
-                    raise InvalidModelError(f"its result would be {result}, and a size must fit 63 bits")
+                for size in result.shape or ():
+                    if type(size) is int and size > _LONGEST_AXIS:
+                        raise InvalidModelError(f"its result would be {result}, and a size must fit 63 bits")
         except InvalidModelError as error:
             error.notes[:0] = _quoted(inputs)
             raise

@@ -10,6 +10,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects.onnx import functions
+from ....dialects.onnx.attributes import unchecked
 from ....dialects.onnx.operations import RESULT_DIMS, ConstantOp, OnnxOp, class_of_kind
 from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import UNKNOWN_TYPE, fact_of
@@ -77,15 +78,16 @@ class TypeWriter:
         shapes = tuple([_innermost(fact).shape for fact in known])
         if shapes not in self._annotations:
             symbolic = any(isinstance(size, Expr) for shape in shapes for size in shape or ())
-            rows = [
-                ArrayAttr([StringAttr(self._labels.text(size)) for size in shape or ()]) for shape in shapes
-            ]
-            self._annotations[shapes] = ArrayAttr(rows) if symbolic else None
+            self._annotations[shapes] = ArrayAttr(map(self._labelled, shapes)) if symbolic else None
         annotation = self._annotations[shapes]
         if annotation is not None:
             op.attributes[RESULT_DIMS] = annotation
         elif self.graph.dialects.meaning(op).infer or self.graph.dialects.meaning(op).solve:
             op.attributes.pop(RESULT_DIMS, None)
+
+    def _labelled(self, shape: Sequence[Dim] | None) -> Attribute:
+        labels = [unchecked(StringAttr, self._labels.text(size)) for size in shape or ()]
+        return unchecked(ArrayAttr, tuple(labels))
 
     def _size_labels(self, written: Iterable[Sequence[Fact]]) -> SizeLabels:
         root = self.graph.root
