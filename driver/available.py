@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -16,29 +17,27 @@ class Available:
     def __init__(self, worklist: Worklist, root: Operation) -> None:
         self._positions = worklist.positions
         self._root = root
-        self._filed: dict[Hashable, dict[Block | None, dict[SSAValue, None]]] = {}
+        self._filed: defaultdict[Block | None, dict[Hashable, dict[SSAValue, None]]] = defaultdict(dict)
 
-    def has(self, key: Hashable) -> bool:
-        """False if nothing is filed under `key` in any block, which is the common case."""
-        return key in self._filed
+    def is_new(self, key: Hashable, op: Operation) -> bool:
+        """A quick test for the common case: `op` stands in the root, where nothing is filed under `key`."""
+        return key not in self._filed[op.parent] and op.parent_op() is self._root
 
     def file(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
-        self._filed.setdefault(key, {}).setdefault(block, {})[value] = None
+        self._filed[block].setdefault(key, {})[value] = None
 
     def drop(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
-        by_block = self._filed.get(key)
-        if by_block is not None and (filed := by_block.get(block)) is not None:
+        by_key = self._filed[block]
+        filed = by_key.get(key)
+        if filed is not None:
             filed.pop(value, None)
             if not filed:
-                del by_block[block]
-                if not by_block:
-                    del self._filed[key]
+                del by_key[key]
 
     def in_block(self, key: Hashable, block: Block | None) -> list[SSAValue]:
         """The live values filed in this very block, wherever they stand in it."""
-        by_block = self._filed.get(key)
-        filed = by_block.get(block) if by_block else None
-        if not filed:
+        filed = self._filed[block].get(key)
+        if filed is None:
             return []
         for value in [value for value in filed if not self._lives_in(value, block)]:
             del filed[value]
@@ -46,14 +45,11 @@ class Available:
 
     def before(self, key: Hashable, op: Operation) -> Iterator[SSAValue]:
         """The live values that `op` could use, those of outer blocks first."""
-        by_block = self._filed.get(key)
-        if by_block is None:
-            return
         blocks: list[Block] = []
         outer: Operation | None = op
         while outer is not None and outer is not self._root and outer.parent is not None:
             block = outer.parent
-            if block in by_block:
+            if key in self._filed[block]:
                 blocks.append(block)
             outer = block.parent and block.parent.parent
         for block in reversed(blocks):

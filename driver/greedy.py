@@ -332,7 +332,7 @@ class Driver:
 
     def _merge_with_twin(self, op: Operation, key: Hashable, is_twin: Callable[[Operation], bool]) -> bool:
         graph = self.graph
-        if not graph.available.has(key):
+        if graph.available.is_new(key, op):
             return False
         for found in graph.available.before(key, op):
             assert is_result(found)

@@ -137,6 +137,16 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
     __hash__ = object.__hash__
     __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
 
+    def drop_all_references(self) -> None:
+        if self.regions or self._successors:
+            return super().drop_all_references()
+        # Setting the fields that it has never had would double its size.
+        self.parent = None
+        for operand, use in zip(self._operands, self._operand_uses):
+            operand.remove_use(use)
+        self._operand_uses = ()
+        return None
+
     def parent_op(self) -> Operation | None:
         block = self.parent
         return block.parent.parent if block is not None and block.parent is not None else None

@@ -63,3 +63,5 @@ def test_private_fields_agree_with_the_public_interface():
     set_type(second, i64)
     copy_name_hint(first, second)
     assert (second.type, second.name_hint) == (i64, "named")
+    op.drop_all_references()
+    assert first.first_use is second.first_use is None
