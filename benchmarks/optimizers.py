@@ -5,6 +5,7 @@ A result that onnxruntime cannot run, or whose outputs differ, does not count.
 """
 
 import argparse
+import resource
 import subprocess
 import sys
 import tempfile
@@ -35,17 +36,23 @@ PROGRAMS = {
 PYTHON_PEERS = ("onnxsim", "onnxslim", "onnxscript")
 
 
+def processor_clock():
+    """Counts this process and its finished children, so other jobs on the machine matter little."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def seconds(action):
-    started = time.perf_counter()
+    started = processor_clock()
     action()
-    return time.perf_counter() - started
+    return processor_clock() - started
 
 
 def whole_process(tool, source, target):
     program = PROGRAMS[tool]
     if isinstance(program, str):
         program = [sys.executable, "-c", f"import sys; target, source = sys.argv[1:]; {program}"]
-    return seconds(lambda: subprocess.run([*program, target, source], capture_output=True, timeout=300))
+    return seconds(lambda: subprocess.run([*program, target, source], capture_output=True, timeout=900))
 
 
 def node_count(graph):
@@ -135,7 +142,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--repeat", type=int, default=2, help="a time is the best of this many runs")
+    parser.add_argument("--repeat", type=int, default=3, help="a time is the best of this many runs")
     arguments = parser.parse_args()
     row("Model", "Before", *PROGRAMS)
     row("---", *["--:"] * (len(PROGRAMS) + 1))

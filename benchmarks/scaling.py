@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 STAGE_NODES = 8
@@ -27,14 +26,13 @@ def build(path, nodes):
 
 
 def cost(*command):
-    """The best seconds of two runs, and the peak megabytes."""
+    """The least processor seconds of two runs, and the peak megabytes."""
     runs = []
     for _ in range(2):
-        started = time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
         if status:
             sys.exit(f"{command[0]} failed")
-        runs.append((time.perf_counter() - started, usage.ru_maxrss / 1024))
+        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
     return min(runs)
 
 
