@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialects.onnx import functions
 from ...dialects.onnx.attributes import decode
 from ...dialects.onnx.operations import ConstantOp, OnnxOp, is_absent
+from ...dialects.onnx.opsets import state_opsets, stated_opsets
 from ...dialects.onnx.types import fact_of
 from ...ops.traits import Trait
 from ...values.dtypes import I32, I64
@@ -24,8 +25,9 @@ from .retyping import Group, Retyping
 
 _LEAST, _MOST = I32.limits
 _LARGE_FACTOR, _LARGE_TERM = 1 << 16, 1 << 30
+_OPSET_OF_CASTS = 9
 _GROWING = ("Range", "Expand", "Tile", "ConstantOfShape")
-_INT64_IN_RUNTIMES = ("OneHot", "Unique")  # onnxruntime has no int32 kernels for them
+_INT64_IN_RUNTIMES = ("CenterCropPad", "OneHot", "Unique")  # onnxruntime runs them in no other type
 
 # By operator and operand: whether a number below int32, and one above it, mean what int32's limits mean.
 _ABOVE, _BELOW, _BOTH = (False, True), (True, False), (True, True)
@@ -48,6 +50,9 @@ def convert_to_int32(module: ModuleOp, options: Options) -> None:
         plan.visit(op)
     refuse(plan.refusals, "cannot work in int32")
     plan.retyping.apply()
+    opsets = stated_opsets(module)
+    if opsets is not None and "" not in opsets and plan.retyping.read:  # a classical model may lack it
+        state_opsets(module, opsets | {"": _OPSET_OF_CASTS})
     graphs_of(module, options)
 
 
@@ -87,12 +92,15 @@ class _Plan:
             return self._narrow(op, Group(outputs))
         if not isinstance(op, OnnxOp):
             return None
+        if op.kind == "BitCast" and any(map(retyping.is_wide, (*op.operands, *op.results))):
+            self.refusals[op] = "it needs all 64 bits"
         self._follow_constants(op)
         if self._is_size_arithmetic(op):
             return self._sizes.update(op.results)
         for group in retyping.groups(op) if op.kind not in _INT64_IN_RUNTIMES else ():
             is_cast_away = op.kind == "Cast" and (group.operands and not retyping.is_wide(op.results[0]))
-            if group.may_narrow and not (is_cast_away and op.operands[0] in self._oversized):
+            is_axes = op.kind == "Pad" and not group.results  # onnx infers its shape only from int64
+            if group.may_narrow and not is_axes and not (is_cast_away and op.operands[0] in self._oversized):
                 self._narrow(op, group)
         return None
 

@@ -19,7 +19,7 @@ from ..edits.declarations import sign, unknown_name
 from ..framework.inspection import graphs_of, run_rules
 from ..framework.options import Options
 
-_CANCELLING = ("merge_transposes", "drop_noop_transpose")
+_CANCELLING = ("merge_transposes", "drop_noop_transpose", "move_exact_operators_to_neighbouring_layout")
 
 
 def permute_axes(module: ModuleOp, name: str, order: Sequence[int], options: Options) -> None:

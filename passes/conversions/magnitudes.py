@@ -14,7 +14,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects.onnx.operations import OnnxOp, is_absent
 from ...ops.traits import Trait
-from ...values.dtypes import F32
+from ...values.dtypes import F16, F32
 from ...values.tensor import Tensor
 from ..framework.graph import Graph
 from ..framework.inspection import visited
@@ -106,6 +106,9 @@ class Magnitudes:
             return
         if op.kind in _SQUARING_INSIDE or any(self._is_unfit(op, index) for index in range(len(op.operands))):
             self.wide.add(op)
+        if op.kind == "Attention" and any(map(self.graph.is_used, op.results[3:])):
+            self.extents[op.results[3]] = Extent.LARGE  # masked scores
+            self.wide.add(op)
         for result in filter(self._is_float, op.results):
             tensor = op.attrs.get("value") if op.kind == "ConstantOfShape" else self._constant(result)
             peak = peak_of(tensor) if tensor is not None else self._proved_peak(op)
@@ -159,14 +162,10 @@ class Magnitudes:
         kind, graph = op.kind, self.graph
         if kind == "Cast":
             source = graph.fact(op.operands[0]).dtype
+            if source is not None and source.is_integer:
+                return Extent.WHOLE
             if source is not F32:
-                return (
-                    Extent.WHOLE
-                    if source and source.is_integer
-                    else None
-                    if source and source.bits <= 16
-                    else Extent.LARGE
-                )
+                return None if source is F16 else Extent.LARGE
         if kind in _RESCALING or graph.has(op, Trait.WEIGHTED_SUM):
             return None
         if kind in _GROWING or (

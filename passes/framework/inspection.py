@@ -47,6 +47,6 @@ def visited(graph: Graph) -> Iterator[Operation]:
 
 
 def run_rules(module: ModuleOp, options: Options, names: Collection[str]) -> None:
-    """Runs just these built-in rules, and removes dead code."""
+    """Runs just these built-in rules, as under `--exact`, and removes dead code."""
     rules = RuleSet(rule for rule in built_in_rules(()) if rule.name in names)
-    transform(module, options.unlimited(SHAPE_INFERENCE, INLINING), rules)
+    transform(module, replace(options.unlimited(SHAPE_INFERENCE, INLINING), exact=True), rules)

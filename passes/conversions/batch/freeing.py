@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -122,13 +123,11 @@ class _Editor:
     def run(self) -> None:
         graph, failures = self.graph, dict[Operation, str]()
         graph.is_lowering = True
-        edits = [(each.op, each) for each in self.follower.repeats] + [
-            (op, None) for op in self.follower.sized
-        ]
-        for op, repeat in edits:
+        edits = [(each.op, partial(self._repeat, each)) for each in self.follower.repeats]
+        for op, edit in (*edits, *((op, partial(self._resize, op)) for op in self.follower.sized)):
             graph.current = graph.cursor = op
             try:
-                self._repeat(repeat) if repeat else self._resize(op)  # pyright: ignore[reportArgumentType]
+                edit()
             except (Refusal, InvalidModelError) as error:
                 failures[op] = str(error)
         refuse(failures, "cannot take another batch")
@@ -196,10 +195,13 @@ class _Editor:
         if op.kind in ("Shape", "Size"):
             self._replaced[result] = self._former_size(op)
             return
+        if op.kind in ("Gather", "GatherND", "ScatterND"):
+            op.operands[1] = self._own_rows(op)
+            return
         old, new, rank = self.follower.rows[x], self.follower.rows[result], len(graph.fact(result).dims)
         places: Sequence[int] = [axis % rank for axis in graph.ints(op, "axes", ()) or range(rank)]
         if op.kind == "Expand":
-            place = new.axis - rank + int(graph.fact(op.operands[1]).dims[0])  # pyright: ignore
+            place = new.axis - rank + cast(int, graph.fact(op.operands[1]).dims[0])
             if place >= 0 and self._part(op.operands[1], place, place + 1) != (1,):
                 op.operands[1] = self._spliced(op.operands[1], place, [1])
         elif op.kind == "Resize":
@@ -223,6 +225,20 @@ class _Editor:
             self._replaced[result] = (
                 graph.emit("Reshape", x, target) if is_static else reshaped(x, target, graph)
             )
+
+    def _own_rows(self, op: Op) -> Value:
+        """The indices, each row of them moved to that row of the data."""
+        graph, emit, (data, indices) = self.graph, self.graph.emit, op.operands[:2]
+        sizes, indices = graph.fact(indices).dims, emit("Cast", indices, to=I64)
+        numbers = emit("Range", 0, emit("Squeeze", self._batch, axes=[0]), 1)
+        numbers = emit("Reshape", numbers, [-1, *[1] * (len(sizes) - 1)])
+        if op.kind == "Gather":
+            length = emit("Div", self._size(data, 0), self._batch)
+            return emit("Add", emit("Mod", indices, length), emit("Mul", numbers, length))
+        is_first = [1, *[0] * (cast(int, sizes[-1]) - 1)]
+        return emit(
+            "Add", emit("Mul", indices, [1 - flag for flag in is_first]), emit("Mul", numbers, is_first)
+        )
 
     def _former_size(self, op: Op) -> Value:
         graph, known = self.graph, self.graph.fact(op.results[0]).value

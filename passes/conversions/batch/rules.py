@@ -55,11 +55,9 @@ def _read_size(follower: Follower, op: Op) -> None:
 )
 def _work_on_samples(follower: Follower, op: Op) -> Rows:
     graph, rows = follower.graph, follower.only(op)
-    if (
-        rows.axis
-        or graph.attr(op, "training_mode")
-        or (op.kind == "DFT" and graph.ints(op, "axis", [1]) == (0,))
-    ):
+    if rows.axis:
+        raise Refusal(f"its input has the batch on axis {rows.axis}, and its samples on axis 0")
+    if graph.attr(op, "training_mode") or (op.kind == "DFT" and graph.ints(op, "axis", [1]) == (0,)):
         raise Refusal(_MIXES)
     if any(map(graph.is_used, op.results[1:])):
         raise Refusal("its further outputs depend on the whole batch")
@@ -278,6 +276,35 @@ def _contract(follower: Follower, op: Op) -> Rows:
     return follower.agreed(op, shifts, broadcasts=False)
 
 
+def _indexes_own_row(follower: Follower, op: Op, least_rank: int) -> bool:
+    """`x[arange(batch), i]`, traced at a batch of 1: each row of the indices is to read its own row of `x`."""
+    data, indices = op.operands[:2]
+    sizes, first = follower.dims(indices), Rows(0)
+    if (
+        follower.size != 1
+        or follower.rows.get(data, first) != first
+        or follower.rows.get(indices, first) != first
+    ):
+        return False
+    if len(sizes) < least_rank or sizes[0] != 1:
+        return False
+    if op.kind != "Gather" and (
+        follower.dims(data)[0] != 1 or not isinstance(sizes[-1], int) or sizes[-1] < 2
+    ):
+        return False
+    follower.sized.append(op)
+    return True
+
+
+@follows("ScatterND")
+def _scatter_tuples(follower: Follower, op: Op) -> Rows:
+    if follower.rows.get(op.operands[2], Rows(0)) != Rows(0) or not _indexes_own_row(follower, op, 2):
+        raise Refusal("its indices may choose among the rows of the batch")
+    for index in (index for index in (0, 2) if op.operands[index] not in follower.rows):
+        follower.repeat(op, index, Rows(0))
+    return Rows(0)
+
+
 @follows("Gather")
 def _gather(follower: Follower, op: Op) -> Rows:
     data, indices = op.operands
@@ -285,6 +312,8 @@ def _gather(follower: Follower, op: Op) -> Rows:
     if data not in follower.rows:
         rows = follower.rows[indices]
         return rows.at(axis + rows.axis)
+    if axis == 0 and follower.dims(data)[0] != 1 and _indexes_own_row(follower, op, 1):
+        return Rows(0)
     rows = follower.apart(op, [axis])
     return rows.at(rows.axis + (len(follower.dims(indices)) - 1) * (rows.axis > axis))
 
@@ -304,6 +333,8 @@ def _gather_tuples(follower: Follower, op: Op) -> Rows:
     rows = follower.rows.get(data) or follower.rows[indices]
     if rows.axis < shared:
         return follower.agreed(op, {0: 0, 1: 0}, broadcasts=False)
+    if data in follower.rows and not shared and _indexes_own_row(follower, op, 2):
+        return Rows(0)
     if data in follower.rows or rows.axis == len(follower.dims(indices)) - 1:
         raise Refusal("its indices may choose among the rows of the batch")
     return rows

@@ -54,6 +54,17 @@ CASES = {
         "int64[2] h = {2, 2}",
     ),
     "size as a number": ("1,n", "s = Size(x) f = Cast<to = 1>(s) y = Div(x, f)", ""),
+    "own flat row": (
+        "1,4",
+        "f = Reshape(x, s) y = Gather(f, i)",
+        "int64[1] s = {-1}, int64[1,2] i = {-1, 1}",
+    ),
+    "own row": ("1,4", "y = GatherND(x, i)", "int64[1,2,2] i = {0, 3, 0, 1}"),
+    "written in place": (
+        "1,4",
+        "y = ScatterND(x, i, u)",
+        "int64[1,2,2] i = {0, 3, 0, 1}, float[1,2] u = {7, 8}",
+    ),
     "resize": ("1,1,2,2", "y = Resize(x, , , s)", "int64[4] s = {1, 1, 4, 4}"),
     "expand": ("1,1,2", "y = Expand(x, s)", "int64[3] s = {1, 3, 2}"),
     "whole slice": ("1,4", "y = Slice(x, a, b)", "int64[2] a = {0, 1}, int64[2] b = {1, 3}"),
