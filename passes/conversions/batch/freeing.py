@@ -25,7 +25,7 @@ from ...framework.size_reads import Sizes, joined, reshaped, sizes_of
 from ..refusal import refuse
 from ..request import BatchAxis
 from . import rules
-from .rows import Follower, Repeat, Rows
+from .rows import Follower, Operand, Rows
 
 _MODULES = (rules,)
 _END = 2**63 - 1
@@ -124,6 +124,7 @@ class _Editor:
         graph, failures = self.graph, dict[Operation, str]()
         graph.is_lowering = True
         edits = [(each.op, partial(self._repeat, each)) for each in self.follower.repeats]
+        edits += [(each.op, partial(self._move, each)) for each in self.follower.moves]
         for op, edit in (*edits, *((op, partial(self._resize, op)) for op in self.follower.sized)):
             graph.current = graph.cursor = op
             try:
@@ -174,7 +175,7 @@ class _Editor:
         each = graph.emit("Div", self._size(x, rows.axis), self._batch)
         return self._spliced(shape, rows.axis, graph.emit("Mul", each, [self.follower.size]))
 
-    def _repeat(self, repeat: Repeat) -> None:
+    def _repeat(self, repeat: Operand) -> None:
         graph, (op, index, rows), former = self.graph, repeat, self.follower.size
         x = op.operands[index]
         sizes, axis = graph.fact(x).dims, rows.axis
@@ -189,6 +190,12 @@ class _Editor:
         counts = self._spliced([1] * (len(sizes) + 2), axis + 1, self._batch)
         every = graph.emit("Expand", graph.emit("Slice", split, [0], [1], [axis + 1]), counts)
         op.operands[index] = graph.emit("Reshape", every, self._spliced(shape, axis, [-1]))
+
+    def _move(self, move: Operand) -> None:
+        graph, x = self.graph, move.op.operands[move.index]
+        ones = [1] * (graph.fact(move.op.results[0]).rank - graph.fact(x).rank)
+        target = self._spliced(joined([ones, self._former_shape(x)], graph), 0, self._batch)
+        move.op.operands[move.index] = reshaped(x, target, graph)
 
     def _resize(self, op: Op) -> None:
         graph, x, result = self.graph, op.operands[0], op.results[0]

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from ....dialects.onnx.operations import OnnxOp
 from ....driver.regions import captured_values
 from ....ops.traits import Trait
-from ....values.dim import Dim
+from ....values.dim import Dim, product
 from ....values.fact import RankUnknown
 from ...batching.batcher import Refusal
 from ...framework.graph import Graph, Op, Value
@@ -40,8 +40,8 @@ def follows(*kinds: str) -> Callable[[RowRule], RowRule]:
     return register
 
 
-class Repeat(NamedTuple):
-    """An operand without rows must be repeated for each row."""
+class Operand(NamedTuple):
+    """One that must be given these rows."""
 
     op: Operation
     index: int  # pyright: ignore[reportIncompatibleMethodOverride]
@@ -54,7 +54,8 @@ class Follower:
     def __init__(self, graph: Graph, size: int, rows: dict[Value, Rows]) -> None:
         self.graph, self.size, self.rows = graph, size, rows
         self.refusals: dict[Operation, str] = {}
-        self.repeats: list[Repeat] = []
+        self.repeats: list[Operand] = []  # they have no rows yet
+        self.moves: list[Operand] = []  # they have them on an axis that is not the batch's in the result
         self.sized: list[Op] = []  # nodes that read or state the size of the batch's axis
         self._lost: set[Value] = set()
 
@@ -122,10 +123,31 @@ class Follower:
                 self.repeat(op, index, rows.at(rows.axis - shifts[index]))
         return rows
 
+    def realigned(self, op: Op, shifts: dict[int, int]) -> Rows | None:
+        """A batch of 1 lets exporters drop its axis, and leave it to broadcasting. Then that axis is put back.
+
+        An operand moves only off an axis that is longer in the result. Two axes of size 1 may be all pairs of rows.
+        """
+        result = self.dims(op.results[0])
+        own = {n: rows for n in shifts if (rows := self.rows.get(op.operands[n]))}
+        places = {n: rows.axis + shifts[n] for n, rows in own.items()}
+        strays = [n for n, axis in places.items() if result[axis] != 1]
+        is_aligned = len(set(places.values())) == 1 and all(
+            self.dims(op.operands[n])[own[n].axis] != 1 for n in strays
+        )
+        if self.size != 1 or result[0] != 1 or is_aligned or not strays:
+            return None
+        for index, rows in own.items():
+            is_first = product(self.dims(op.operands[index])[: rows.axis]) * rows.outer == 1
+            if not is_first or (index not in strays and places[index]):
+                return None
+        self.moves += [Operand(op, index, Rows(0)) for index in strays]
+        return Rows(0)
+
     def repeat(self, op: Operation, index: int, rows: Rows) -> None:
         if self.size != 1 and not self._is_same_for_all(op.operands[index], rows):
             raise Refusal(f"its input {index} differs among the {self.size} rows that the model has")
-        self.repeats.append(Repeat(op, index, rows))
+        self.repeats.append(Operand(op, index, rows))
 
     def _is_same_for_all(self, value: Value, rows: Rows) -> bool:
         known = self.graph.fact(value)

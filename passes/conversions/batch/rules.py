@@ -29,7 +29,8 @@ def _shifts(follower: Follower, op: Op, indices: Sequence[int]) -> dict[int, int
 def _broadcast(follower: Follower, op: Op) -> Rows:
     if len(op.operands) == 1:
         return follower.only(op)
-    return follower.agreed(op, _shifts(follower, op, _present(follower, op)), broadcasts=True)
+    shifts = _shifts(follower, op, _present(follower, op))
+    return follower.realigned(op, shifts) or follower.agreed(op, shifts, broadcasts=True)
 
 
 @follows("Identity", "Dropout", "DequantizeLinear", "QuantizeLinear")
