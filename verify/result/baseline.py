@@ -130,8 +130,9 @@ def within_margin(want: Any, got: Any, share: float) -> Any:
     """`got`, with `want`'s element wherever it is off by no more than this share of the largest one."""
     if isinstance(want, list) and isinstance(got, list) and len(want) == len(got):
         return [within_margin(a, b, share) for a, b in zip(want, got)]
-    are_arrays = isinstance(want, np.ndarray) and isinstance(got, np.ndarray)
-    if not are_arrays or want.dtype.kind != "f" or (want.dtype, want.shape) != (got.dtype, got.shape):
+    if not isinstance(want, np.ndarray) or not isinstance(got, np.ndarray):
+        return got
+    if want.dtype.kind != "f" or (want.dtype, want.shape) != (got.dtype, got.shape):
         return got
     return np.where(np.isclose(got, want, rtol=0, atol=share * _largest(want)), want, got)
 
