@@ -51,6 +51,7 @@ def recompose_attention(op: Op, graph: Graph) -> Value | None:
     if graph.attr(softmax, "axis") % rank != rank - 1:
         return graph.decline("its Softmax is not over the keys")
     dtypes = {graph.fact(x).dtype for x in (*parts, *(masking.term for masking in scores.maskings))}
+    dtypes.add(scores.dtype)  # a model widens the product where it would overflow
     result_type = graph.fact(op.results[0]).dtype
     if result_type is None or not dtypes.issubset(FLOATS):
         return graph.decline("it needs float32, float16 or bfloat16")

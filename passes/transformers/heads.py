@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from xdsl.ir import BlockArgument, OpResult
 
-from ...values.dim import Dim
+from ...values.dim import Dim, Expr
 from ...values.fact import all_ints
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import RESHAPES, inserted_ones, permutation_of, reshaped
@@ -88,7 +89,7 @@ def _expanded(x: Value, heads: int, graph: Graph) -> Value | None:
     if not have[WIDTH] == many[-1] == result[WIDTH]:
         return None
     # Exporters read these sizes from any input that they declare to have them, such as another layer's cache.
-    if expand.kind == "Expand" and cache_of(source, graph):
+    if expand.kind == "Expand" and (cache := cache_of(source, graph)) and _keeps(cache, many, graph):
         target = reshape and graph.fact(reshape.operands[1]).items
         wanted = graph.fact(expand.operands[1]).items
         same_sizes = (
@@ -98,6 +99,19 @@ def _expanded(x: Value, heads: int, graph: Graph) -> Value | None:
             return source
     is_same = have[BATCH] == many[0] == result[BATCH] and have[LENGTH] == many[-2]
     return source if is_same else None
+
+
+def _keeps(cache: Op, sizes: Sequence[Dim], graph: Graph) -> bool:
+    """Whether expanding a cache to `sizes` keeps its batch and length, in a model whose caches agree."""
+    shapes = [graph.fact(x).dims for x in (*cache.results, *cache.operands)]
+    lengths = shapes[0][LENGTH], sizes[-2]
+    if lengths[0] != lengths[1] and not all(isinstance(length, Expr) for length in lengths):
+        return False
+    if not isinstance(batch := sizes[BATCH], Expr):
+        return batch == shapes[0][BATCH]
+    own = {atom for shape in shapes if isinstance(size := shape[BATCH], Expr) for atom in size.symbols}
+    names = {atom.name for atom in own if atom.name}
+    return all(atom in own or atom.name in names for atom in batch.symbols)
 
 
 def merged_heads(x: Value, graph: Graph) -> Value | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ...values.dtypes import BF16, F16, F32
+from ...values.dtypes import BF16, F16, F32, DType
 from ..framework.elementwise import either_way
 from ..framework.graph import Graph, Op, Value
 from ..networks.expressions import number
@@ -25,10 +25,11 @@ class Masking(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """`keys` are transposed. `maskings` come in the order in which they apply."""
+    """`keys` are transposed. `dtype` is that of their product. `maskings` come in the order in which they apply."""
 
     queries: Value
     keys: Value
+    dtype: DType | None
     scale: float
     softcap: float
     maskings: list[Masking]
@@ -97,12 +98,15 @@ def _product_of(value: Value, graph: Graph) -> Scores | None:
     (queries, left), (keys, right) = (unscaled(operand, graph) for operand in product.operands)
     scale *= left * right
     is_usable = 1e-30 < scale < 1e30 and (tanh is None or 0 < softcap < math.inf)
-    return Scores(queries, keys, scale, softcap, []) if is_usable else None
+    dtype = graph.fact(product.results[0]).dtype
+    return Scores(queries, keys, dtype, scale, softcap, []) if is_usable else None
 
 
 def unscaled(value: Value, graph: Graph) -> tuple[Value, float]:
     """x and a, where `value` is x * a in some float type, and nothing else reads the products."""
     scale = 1.0
+    if (dtype := graph.fact(value).dtype) is None or not dtype.is_float:  # integers round and wrap
+        return value, scale
     for _ in range(_MAX_STEPS):
         value = _uncast(value, graph)
         op = graph.sole_producer(value, "Mul", "Div")

@@ -102,6 +102,44 @@ def test_grouped_heads_on_a_cache_are_not_repeated(target, opset):
     assert_same(original, result, [normal(x=(2, 3, 4, 4), pk=(2, 2, n, 4), pv=(2, 2, n, 4)) for n in (0, 5)])
 
 
+@pytest.mark.parametrize(("target", "opset"), [("onnx", 23), ("onnxruntime", 13)])
+@pytest.mark.parametrize(("batch", "beams"), [("1", "3"), ("b", "3"), ("b", "n"), ("?", "?")])
+def test_a_cache_that_is_expanded_to_another_batch(target, opset, batch, beams):
+    original = parsed(
+        f"float[1,4,1,4] q, float[{batch},1,p,4] past, float[{batch},1,1,4] new, float[{beams}] beams",
+        """cache = Concat<axis = 2>(past, new) count = Shape(beams)
+        sizes = Concat<axis = 0>(count, i4, i1, i1) k = Expand(cache, sizes)"""
+        f" {SCORES} w = Softmax(s) y = MatMul(w, k)",
+        opset=opset,
+    )
+    feed = normal(q=(1, 4, 1, 4), past=(1, 1, 5, 4), new=(1, 1, 1, 4), beams=(3,))
+    assert_same(original, xonnx.optimize(original, target=target), [feed])
+
+
+def test_scores_that_are_widened_do_not_overflow():
+    original = parsed(
+        "float16[1,2,3,4] q, float16[1,2,5,4] k, float16[1,2,5,4] v",
+        """kt = Transpose<perm = [0, 1, 3, 2]>(k) a = Cast<to = 1>(q) b = Cast<to = 1>(kt) s = MatMul(a, b)
+        wide = Softmax(s) w = Cast<to = 10>(wide) y = MatMul(w, v)""",
+        "float16[?,?,?,?] y",
+    )
+    result = xonnx.optimize(original)
+    assert "Attention" in kinds(result)
+    feed = normal(q=(1, 2, 3, 4), k=(1, 2, 5, 4), v=(1, 2, 5, 4))
+    assert_same(original, result, [{name: (300 * x).astype("f2") for name, x in feed.items()}])
+
+
+def test_a_division_of_integers_is_no_scale():
+    original = parsed(
+        "int64[1,4,3,4] q, int64[1,2,4,4] k",
+        "g = Gather<axis = 1>(k, twice) d = Div(g, i2) even = Mul(d, i2) y = MatMul(q, even)",
+        "int64[?,?,?,?] y",
+        13,
+    )
+    feed = {name: (9 * x).astype("i8") for name, x in normal(q=(1, 4, 3, 4), k=(1, 2, 4, 4)).items()}
+    assert_same(original, xonnx.optimize(original, target="onnxruntime"), [feed])
+
+
 HALVES = "a = Slice(z, i0, i2, i3) b = Slice(z, i2, i4, i3)"
 NEIGHBOURS = "a = Slice(z, i0, i4, i3, i2) b = Slice(z, i1, i4, i3, i2)"
 SUM = "zc = Mul(z, c) rs = Mul(s, r) turned = Add(rs, zc)"
