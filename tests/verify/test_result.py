@@ -1,6 +1,7 @@
 """--check: which wrong results it catches, which right ones it lets through, and what it says."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -285,3 +286,25 @@ def test_the_result_may_have_a_writer_and_a_runner_of_its_own():
     for function, is_right in (("negative", True), ("abs", False)):
         route = Route(lambda module, folder, function=function: os.path.join(folder, function), Table())
         assert (Reference(module, Check(originals, route)).difference(module) is None) == is_right
+
+
+@pytest.mark.parametrize(
+    ("drift", "factor", "passes"), [(1.003, 1, True), (1.05, 1, False), (1, 1.003, False)]
+)
+def test_another_runtime_may_drift_on_sums_but_the_file_may_not(drift, factor, passes):
+    def summing(k):
+        body = "f = Cast<to = 1>(x) s = ReduceSum(f) y = Mul(s, k)"
+        return model(f"(int32[64] x) => (float[1] y) <float k = {{{k}}}> {{ {body} }}")
+
+    check = onnx_check(summing(1))
+
+    class Drifting:
+        name, careless_kinds = "another runtime", frozenset()
+
+        def load(self, path):
+            run = check.result.runner.load(path)
+            return lambda feed, seconds: [y * np.float32(drift) for y in run(feed, seconds)]
+
+    elsewhere = replace(check, result=check.result._replace(runner=Drifting()))
+    difference = Reference(read_model(summing(1)), elsewhere).difference(read_model(summing(factor)))
+    assert (difference is None) == passes

@@ -18,12 +18,17 @@ from ...runtime.inputs import Input, checked, inputs_of
 from ...targets.python.runner import Kernels
 from ...targets.runners import MAX_SECONDS, BeyondRuntime, CannotCheck, Feed, Refused, Route, Run
 from ...values.errors import InputError
-from ..comparison import difference
+from ..comparison import TOLERANCE, difference
 from .baseline import Baseline, Case, has_elements, loaded, within_margin
 from .feeds import EMPTY, ORDINARY, SPECIALS, FeedSearch
 from .survey import survey_of
 
 _GIVEN = "given inputs"
+_SUMMING = frozenset(
+    """GlobalAveragePool GroupNormalization InstanceNormalization LayerNormalization
+    ReduceL1 ReduceL2 ReduceMean ReduceSum ReduceSumSquare""".split()
+)
+_DRIFT = 10 * TOLERANCE
 _HINT = "note: give real inputs with --check-inputs FILE.npz"
 
 
@@ -192,6 +197,8 @@ class Reference:
                 name, excuse = self._names[index], baseline.excuse(run, case, index, got, self.tolerance)
                 if excuse is None and self._is_runtime_at_fault(module, baseline, case, index):
                     excuse = f"erratic in {baseline.route.runner.name}"
+                if excuse is None and self._do_sums_drift(module, baseline, case, index, got):
+                    excuse = "rounding"
                 if excuse is None:
                     return Difference(f"output {name!r} {text}{_on(case)}", case.feed)
                 if excuse == "rounding":
@@ -207,6 +214,18 @@ class Reference:
         kinds = (getattr(op, "kind", "") for op in self._original.walk())
         if case.kind not in SPECIALS or careless.isdisjoint(kinds):
             return False
+        return self._agree_in_kernels(module, baseline, case, index)
+
+    def _do_sums_drift(self, module: ModuleOp, baseline: Baseline, case: Case, index: int, got: Any) -> bool:
+        """A long sum of few distinct numbers rounds one way throughout, and each runtime adds in its own order."""
+        if self.tolerance is not None or baseline.route.runner.name == self.check.result.runner.name:
+            return False
+        if _SUMMING.isdisjoint(getattr(op, "kind", "") for op in self._original.walk()):
+            return False
+        is_near = difference(case.outputs[index], got, _DRIFT) is None
+        return is_near and self._agree_in_kernels(module, baseline, case, index)
+
+    def _agree_in_kernels(self, module: ModuleOp, baseline: Baseline, case: Case, index: int) -> bool:
         outputs = []
         for subject, route in ((self._original, baseline.route), (module, self.check.result)):
             try:
