@@ -69,6 +69,8 @@ def _check_growth(graph: Graph) -> int:
     heights: dict[Operation, int] = {}  # the calls nested within each function
 
     def refuse(cause: str) -> UnsupportedError:
+        if graph.options.is_required or INLINING in graph.options.target.families:
+            return UnsupportedError(cause)
         return UnsupportedError(cause, "note: --skip inline_call keeps the calls")
 
     def inlined_size(function: Operation, depth: int) -> int:

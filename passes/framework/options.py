@@ -44,6 +44,7 @@ class Options:
 
     exact: run only the rules that keep every bit.
     fold_limit: the bytes by which one rewrite may grow the constants. None: by the model's size.
+    is_required: the work has to be done, so no flag turns it off.
     annotate: record symbolic sizes in `onnx.dims` even in text that states no opset.
     target: where the model will run.
     keeps_legal: only a lowering may make an operation that is illegal for the target.
@@ -57,6 +58,7 @@ class Options:
     exact: bool = False
     fold_limit: int | None = None
     max_rewrites: int | None = None
+    is_required: bool = False
     annotate: bool = False
     target: Target = _ANYWHERE
     keeps_legal: bool = False
@@ -70,6 +72,7 @@ class Options:
         """For work that has to be done: without the user's limits, and not counted among their rewrites."""
         return Options(
             frozenset(families),
+            is_required=True,
             annotate=self.annotate,
             target=self.target,
             of_pass=self.of_pass,

@@ -7,6 +7,7 @@ from models_in_text import kinds, model
 import xonnx
 from xonnx.formats.onnx.reader import read_model
 from xonnx.runtime.program import Program
+from xonnx.tools import opt
 
 
 def chain(head, step, count):
@@ -47,6 +48,18 @@ def test_an_expression_that_squares_becomes_a_symbol():
 def test_runaway_inlining_is_refused(count, body, message):
     with pytest.raises(xonnx.XonnxError, match=message):
         xonnx.optimize(calls(count, body))
+
+
+@pytest.mark.parametrize(
+    ("flags", "can_skip"),
+    [("-O -o m.onnx", True), ("-O -o m.tflite", False), ("-o m.py", False), ("-o m.tflite", False)],
+)
+def test_skipping_is_advised_only_where_it_keeps_the_calls(flags, can_skip, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "deep.onnx").write_bytes(calls(150, "b = l.F{next}(a)").SerializeToString())
+    assert opt.run(["deep.onnx", *flags.split()]) == 1
+    assert ("--skip inline_call" in capsys.readouterr().err) == can_skip
+    assert (opt.run(["deep.onnx", *flags.split(), "--skip", "inline_call"]) == 0) == can_skip
 
 
 def test_a_newer_opset_is_left_alone_with_a_warning():
