@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType, UnregisteredOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import HasFolder, IsTerminator
 
@@ -147,7 +147,8 @@ class Dialects:
 
     def describe(self, op: Operation) -> tuple[str, str | None]:
         owner = self.owner(op)
-        return owner.describe(op) if owner else (op.name, None)
+        name = op.op_name.data if isinstance(op, UnregisteredOp) else op.name
+        return owner.describe(op) if owner else (name, None)
 
     def blame(self, op: Operation, error: XonnxError) -> XonnxError:
         name, place = self.describe(op)

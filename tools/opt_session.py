@@ -250,7 +250,7 @@ class Session:
         data = sys.stdin.buffer.read() if path == "-" else files.read_file(path)
         if files.detect_format(data, self.name) != "mlir" or self.format.text is None:
             raise InputError("--split-input-file and --verify-diagnostics read .mlir and write text")
-        outputs, failed = [], False
+        outputs, failed, has_gaps = [], False, False
         for first_line, text in _chunks(files.decode_text(data, self.name), arguments.split_input_file):
             diagnostics: list[Diagnostic] = []
             try:
@@ -260,6 +260,7 @@ class Session:
                 outputs.append(self.format.text(module, self.options, self.job.output))
             except XonnxError as error:
                 outputs.append("")
+                has_gaps = True
                 diagnostics.append(
                     Diagnostic("error", error.place, "\n  ".join([error.message, *error.notes]))
                 )
@@ -275,7 +276,10 @@ class Session:
                 failed = True
         self._check_destinations()
         # The input is never replaced by output with gaps in it.
-        if not failed or path == "-" or not is_same_file(path, arguments.output):
+        if (failed or has_gaps) and path != "-" and is_same_file(path, arguments.output):
+            if not failed:
+                raise InputError("-o would replace the input, whose rejected parts would be lost")
+        else:
             self._write_text(arguments.output, f"{SEPARATOR}\n".join(outputs))
         return int(failed)
 

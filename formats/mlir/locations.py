@@ -11,7 +11,8 @@ from ...dialects.onnx.diagnostics import set_origin
 from ...dialects.onnx.strings import STRING
 
 _MAX_LENGTH = 4096  # aliases that nest could grow without end
-_BRACKETS = re.compile(rf"{STRING}|[()]")
+_BRACKETS = re.compile(rf"{STRING}|//.*|[()]")
+_COMMENT = re.compile(rf"({STRING})|//.*")
 _ALIAS = re.compile(rf"{STRING}|#[\w$.-]+")
 
 
@@ -47,6 +48,7 @@ class GivenLocations:
             return expanded.get(match[0], match[0] if match[0][0] == '"' or "." in match[0] else "unknown")
 
         def expand(text: str) -> str:
+            text = _COMMENT.sub(lambda match: match[1] or "", text).strip()
             text = _ALIAS.sub(replacement, text).replace("\n", " ")
             return text if len(text) <= _MAX_LENGTH else "unknown"
 

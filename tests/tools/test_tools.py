@@ -355,3 +355,18 @@ def test_elided_text_never_replaces_its_input(tmp_path):
     path.write_text(text := "%0 = onnx.Constant dense<[1, 2, 3]> : tensor<3xi8>")
     assert opt.run([str(path), "--mlir-elide-elementsattrs-if-larger=1", "-o", str(path)]) == 1
     assert path.read_text() == text
+
+
+def test_an_expected_error_never_empties_the_input(tmp_path):
+    path = tmp_path / "m.mlir"
+    path.write_text(text := "// expected-error @+1 {{not registered}}\nbad\n")
+    assert opt.run([str(path), "--verify-diagnostics"]) == 0
+    assert opt.run([str(path), "--verify-diagnostics", "-o", str(path)]) == 1
+    assert path.read_text() == text
+
+
+def test_an_unregistered_operation_is_refused_by_its_own_name(tmp_path, capsys):
+    path = tmp_path / "m.mlir"
+    path.write_text('func.func @main_graph() { "foo.bar"() : () -> ()\n return }')
+    assert opt.run([str(path), "--allow-unregistered-dialect", "-o", str(tmp_path / "m.onnx")]) == 1
+    assert "foo.bar: ONNX has no such operator" in capsys.readouterr().err

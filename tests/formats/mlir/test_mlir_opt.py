@@ -102,3 +102,8 @@ def test_aliases_of_locations_cannot_grow_without_end():
 )
 def test_other_spellings_of_a_constant(text, expected):
     assert xonnx.parse(text).body.block.first_op.tensor.array.item() == expected
+
+
+def test_a_comment_is_no_part_of_a_location():
+    module = xonnx.parse('func.func private @f() loc(fused["a//b", // why (\n"c"] // so)\n)')
+    assert 'loc(fused["a//b",  "c"])' in xonnx.to_text(module, locations=True)
