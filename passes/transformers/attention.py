@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...driver.rules import RuleSet
+from ...values.dim import equal
 from ...values.dtypes import F32
 from ...values.fact import all_ints
 from ..framework.graph import Graph, Op, Value
@@ -104,6 +105,8 @@ def _is_cached(k: Value, v: Value, others: Sequence[Value], axes: Sequence[int],
     """Whether keys and values come from caches that need no broadcasting, given that those have one shape."""
     keys = cache_of(k, graph)
     if keys is None or cache_of(v, graph) is None or head_count(k, graph) != head_count(v, graph):
+        return False
+    if equal(graph.fact(k).dims[BATCH], graph.fact(v).dims[BATCH]) is False:
         return False
     sizes = graph.fact(keys.operands[1]).dims[BATCH], head_count(k, graph)
     return all(covers(sizes[axis], graph.fact(x).dims[axis]) for x in others for axis in axes)

@@ -116,6 +116,15 @@ def test_a_cache_that_is_expanded_to_another_batch(target, opset, batch, beams):
     assert_same(original, xonnx.optimize(original, target=target), [feed])
 
 
+def test_caches_that_state_different_batches_are_broadcast():
+    shapes = {"q": (1, 2, 1, 4), "pk": (1, 2, 3, 4), "pv": (3, 2, 3, 4), "nv": (3, 2, 1, 4)}
+    original = parsed(
+        ", ".join(f"float{list(shape)} {name}" for name, shape in shapes.items()),
+        f"k = Concat<axis = 2>(pk, q) v = Concat<axis = 2>(pv, nv) {SCORES} w = Softmax(s) y = MatMul(w, v)",
+    )
+    assert_same(original, xonnx.optimize(original), [normal(**shapes)])
+
+
 def test_scores_that_are_widened_do_not_overflow():
     original = parsed(
         "float16[1,2,3,4] q, float16[1,2,5,4] k, float16[1,2,5,4] v",
