@@ -97,10 +97,8 @@ class _Plan:
         self._follow_constants(op)
         if self._is_size_arithmetic(op):
             return self._sizes.update(op.results)
-        for group in retyping.groups(op) if op.kind not in _INT64_IN_RUNTIMES else ():
-            is_cast_away = op.kind == "Cast" and (group.operands and not retyping.is_wide(op.results[0]))
-            is_axes = op.kind == "Pad" and not group.results  # onnx infers its shape only from int64
-            if group.may_narrow and not is_axes and not (is_cast_away and op.operands[0] in self._oversized):
+        for group in retyping.groups(op):
+            if group.may_narrow and not self._must_stay(op, group):
                 self._narrow(op, group)
         return None
 
@@ -114,23 +112,37 @@ class _Plan:
 
     def _follow_constants(self, op: OnnxOp) -> None:
         """A constant beyond int32 may reach a reader through nodes that stay in int64."""
-        inner = [x for region in op.regions for block in region.blocks for o in block.ops for x in o.operands]
-        stored = [self.graph.table.get(x).value for x in inner if self.retyping.is_wide(x)]
-        reaches = [_extremes(t) for t in stored if t] + [self._oversized.get(x, (0, 0)) for x in op.operands]
-        if op.kind == "Slice":
-            reaches = reaches[:1]
+        sources = op.operands[:1] if op.kind == "Slice" else () if op.kind == "Shape" else op.operands
+        reach = next((self._oversized[x] for x in sources if x in self._oversized), None)
+        if op.regions or op.kind == "Yield":
+            holder = op if op.regions else op.parent_op()
+            assert holder is not None
+            arguments = (x for region in holder.regions for block in region.blocks for x in block.args)
+            for value in filter(self.retyping.is_wide, (*arguments, *holder.results)) if reach else ():
+                self._note_range(value, *map(int, self.graph.table.get(value).value_range))
+            return
         for result in filter(self.retyping.is_wide, op.results):
             known = self.graph.fact(result)
             if known.value is not None:
-                lo, hi = _extremes(known.value)
+                self._note_range(result, *_extremes(known.value))
             elif op.kind == "ConstantOfShape":
-                lo, hi = _extremes(op.attrs["value"])
-            elif any(a < _LEAST or b > _MOST for a, b in reaches) and not op.regions and op.kind != "Shape":
-                lo, hi = map(int, known.value_range)
-            else:
-                continue
-            if lo < _LEAST or hi > _MOST:
-                self._oversized[result] = lo, hi
+                self._note_range(result, *_extremes(op.attrs["value"]))
+            elif reach is not None:
+                self._note_range(result, *map(int, known.value_range))
+
+    def _note_range(self, value: SSAValue, lo: int, hi: int) -> None:
+        if lo < _LEAST or hi > _MOST:
+            self._oversized[value] = lo, hi
+
+    def _must_stay(self, op: OnnxOp, group: Group) -> bool:
+        if op.kind == "Cast":  # to another type, it can read what does not fit
+            return not self.retyping.is_wide(op.results[0]) and op.operands[0] in self._oversized
+        if op.kind == "Pad":  # onnx infers its shape only from axes in int64
+            return not group.results
+        if op.kind == "Slice" and 2 in group.operands and min(self.graph.ints(op, "steps", [1]) or [-1]) < 0:
+            # Going backwards, onnxruntime reads the largest integer, and no other, as the start of the axis.
+            return any(_MOST < end < I64.limits[1] for end in self.graph.ints(op, "ends") or ())
+        return op.kind in _INT64_IN_RUNTIMES
 
     def _narrow(self, op: Operation, group: Group) -> None:
         kind = getattr(op, "kind", "")

@@ -52,6 +52,9 @@ def reshape_without_allowzero(op: Op, graph: Graph) -> Value | None:
     result = graph.fact(op.results[0])
     if result.shape is not None and (entries := constant_target(graph.fact(x), result)) is not None:
         return graph.emit("Reshape", x, entries)
+    may_be_zero = [not less(0, size) for size in graph.fact(target).items or ()]
+    if sum(may_be_zero) == 1:  # the others are positive, so a -1 finds it
+        return graph.emit("Reshape", x, graph.emit("Where", np.array(may_be_zero), -1, target))
     ones_and_zeros = cast(cast(target, BOOL, graph), I64, graph)
     return graph.emit("Reshape", graph.emit("Expand", graph.emit("Reshape", x, [-1]), ones_and_zeros), target)
 

@@ -41,6 +41,15 @@ def test_a_computed_end_is_not_wrapped_around():
     assert "Cast" not in kinds(converted(model(text), int32=True))
 
 
+def test_a_branch_may_give_what_does_not_fit():
+    text = f"""(int64[1] x, bool c) => (int64[1] y) <int64[1] huge = {{{HUGE}}}> {{
+        t = If(c) <then_branch = t () => (int64[1] p) {{ p = Identity(huge) }},
+                   else_branch = e () => (int64[1] q) {{ q = Neg(x) }}>
+        [step] y = Sub(t, x) }}"""
+    with pytest.raises(xonnx.XonnxError, match=r"node 'step' \(Sub\): its input 0 can be"):
+        xonnx.optimize(model(text), passes="", int32=True)
+
+
 def test_int32_within_a_loop():
     text = """(int64[3] x, int64 n) => (int64[3] y) { y = Loop(n, , x) <body = b (int64 i, bool c, int64[3] s) =>
         (bool d, int64[3] t) { d = Identity(c) t = Add(s, i) }> }"""

@@ -37,6 +37,21 @@ builtin.module attributes {onnx.opsets = {"" = 21 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @one_size_may_be_zero
+// CHECK-NOT: "onnx.Expand"
+// CHECK: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 21 : si64}} {
+  func.func @one_size_may_be_zero(%0: tensor<2x?xf32>) -> (tensor<?x2xf32>) {
+    %1 = onnx.Constant dense<[1, 0]> : tensor<2xi64>
+    %2 = "onnx.Shape"(%0) : (tensor<2x?xf32>) -> !onnx.Unknown
+    %3 = "onnx.Gather"(%2, %1) : (!onnx.Unknown, tensor<2xi64>) -> !onnx.Unknown
+    %4 = "onnx.Reshape"(%0, %3) <{allowzero = 1 : si64}> : (tensor<2x?xf32>, !onnx.Unknown) -> tensor<?x2xf32>
+    onnx.Return %4 : tensor<?x2xf32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @zero_stays
 // CHECK-NOT: "onnx.Expand"
 // CHECK: onnx.Return
