@@ -245,6 +245,20 @@ def floor_float_remainder(op: Op, graph: Graph) -> Value | None:
     return emit("Mul", emit("Abs", moved), sign)  # a zero has the sign of b too
 
 
+@legalization("BitShift")
+def shift_within_the_type(op: Op, graph: Graph) -> Value | None:
+    """shift(x, n) -> shift(x, n mod bits) * (n < bits), for unsigned integers"""
+    (x, amount), emit = op.operands, graph.emit
+    dtype = graph.fact(x).dtype
+    if dtype is None or dtype.kind != "u":
+        return None
+    inside = emit("Mod", amount, dtype.bits)
+    if graph.fact(inside).value_range[1] >= dtype.bits:
+        return None
+    stays = emit("Not", cast(emit("Div", amount, dtype.bits), BOOL, graph))
+    return emit("Mul", graph.rebuild(op, x, inside)[0], cast(stays, dtype, graph))
+
+
 @legalization(ANY_KIND, exact=False, guarded=False)
 def compute_in_wider_type(op: Op, graph: Graph) -> Sequence[Value] | None:
     """f(x) -> cast(f(cast(x))), where the earlier version of f lacks the type of x and has a wider one"""

@@ -12,13 +12,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialects.onnx.functions import main_function, output_names
-from ...dialects.onnx.operations import ConstantOp, class_of_kind
+from ...dialects.onnx.operations import ConstantOp, OnnxOp, class_of_kind
 from ...dialects.onnx.types import fact_of, tensor_parts
-from ...passes.conversions.passes import DynamicBatchPass, Float16Pass, Int32Pass, LayoutPass
+from ...passes.conversions.passes import DynamicBatchPass, Float16Pass, Int32Pass, LayoutPass, OpsetPass
 from ...passes.conversions.request import BatchAxis, Conversions
+from ...passes.framework.inspection import graphs_of, visited
+from ...passes.framework.options import Options
 from ...targets.runners import CannotCheck, Feed, Refused, Run, Writer
 from ...values.dtypes import F16, I64
-from .feeds import ORDINARY, arrays_in
+from .feeds import EMPTY, ORDINARY, arrays_in
 from .reference import Check
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 FLOAT16_TOLERANCE = 2e-2
 _COPIES = 3
+_ALLOWZERO_SINCE = 14
 
 
 def adding(values: Feed) -> Callable[[Run], Run]:
@@ -47,17 +50,22 @@ def across_conversions(
     for step in (*conversions.layouts(), *passes):
         if isinstance(step, LayoutPass):
             adapters.append(partial(_transposed, step, output_names(main)))
+    opsets = [conversions.opset, *(step.version for step in passes if isinstance(step, OpsetPass))]
+    if any(opset is not None and opset < _ALLOWZERO_SINCE for opset in opsets) and _infers_beside_zero(
+        original
+    ):
+        check = _admitting(check, lambda kind, feed: kind != EMPTY)
     if conversions.int32 or Int32Pass in kinds:
         adapters.append(
             partial(_narrowed, [fact_of(type_).dtype is I64 for type_ in main.function_type.outputs])
         )
-        check = replace(check, admits=lambda kind, feed: all(map(_fits_int32, feed.values())))
+        check = _admitting(check, lambda kind, feed: all(map(_fits_int32, feed.values())))
     if conversions.float16 or Float16Pass in kinds:
         if check.result.runner.name == "onnxruntime":
             check = replace(check, result=check.result._replace(write=partial(_rounding, check.result.write)))
         tolerance = FLOAT16_TOLERANCE if check.tolerance is None else check.tolerance
-        check = replace(
-            check, tolerance=tolerance, margin=tolerance, admits=lambda kind, feed: kind == ORDINARY
+        check = _admitting(
+            replace(check, tolerance=tolerance, margin=tolerance), lambda kind, _: kind == ORDINARY
         )
 
     def adapt(run: Run) -> Run:
@@ -66,6 +74,21 @@ def across_conversions(
         return run
 
     return replace(check, result=check.result._replace(adapt=adapt))
+
+
+def _admitting(check: Check, test: Callable[[str, Feed], bool]) -> Check:
+    return replace(check, admits=lambda kind, feed: check.admits(kind, feed) and test(kind, feed))
+
+
+def _infers_beside_zero(original: ModuleOp) -> bool:
+    """The standard forbids a 0 beside a -1 in a Reshape's target. onnxruntime takes it, but only with allowzero."""
+    return any(
+        isinstance(op, OnnxOp)
+        and op.attrs.get("allowzero")
+        and -1 in (graph.fact(op.operands[1]).items or ())
+        for graph in graphs_of(original.clone(), Options())
+        for op in visited(graph)
+    )
 
 
 def _rounding(write: Writer, module: ModuleOp, folder: str) -> str:

@@ -35,6 +35,12 @@ def test_attention_with_unknown_head_counts():
     assert "Softmax" in kinds(converted(model(text, 23), opset=11, check_inputs=feed))
 
 
+def test_an_empty_batch_beside_an_inferred_size_is_not_demanded():
+    text = """(float[n,6] x) => (float[n,?,2] y) <int64[2] rest = {-1, 2}> {
+        rows = Shape<end = 1>(x) target = Concat<axis = 0>(rows, rest) y = Reshape<allowzero = 1>(x, target) }"""
+    assert kinds(converted(model(text), opset=13))[-1] == "Reshape"
+
+
 def test_branches_and_functions_are_lowered():
     text = """(float[n,4] x, bool c) => (float[n,1] y) {
         y = If(c) <then_branch = t () => (float[n,1] p) { p = local.mean(x) },

@@ -353,6 +353,30 @@ builtin.module attributes {onnx.opsets = {"" = 28 : si64}} {
 
 // -----
 
+// CHECK-LABEL: @any_shift
+// CHECK: "onnx.Mod"
+builtin.module attributes {onnx.opsets = {"" = 28 : si64}} {
+  func.func @any_shift(%0: tensor<?xui32>, %1: tensor<?xui32>) -> (tensor<?xui32>) {
+    %2 = "onnx.BitShift"(%0, %1) <{direction = "LEFT"}> : (tensor<?xui32>, tensor<?xui32>) -> tensor<?xui32>
+    onnx.Return %2 : tensor<?xui32>
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @short_shift
+// CHECK-NOT: "onnx.Mod"
+// CHECK: onnx.Return
+builtin.module attributes {onnx.opsets = {"" = 28 : si64}} {
+  func.func @short_shift(%0: tensor<?xui32>) -> (tensor<?xui32>) {
+    %1 = onnx.Constant dense<3> : tensor<ui32>
+    %2 = "onnx.BitShift"(%0, %1) <{direction = "LEFT"}> : (tensor<?xui32>, tensor<ui32>) -> tensor<?xui32>
+    onnx.Return %2 : tensor<?xui32>
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @small_integers
 // CHECK: "onnx.Cast"
 builtin.module attributes {onnx.opsets = {"" = 21 : si64}} {
