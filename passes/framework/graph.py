@@ -214,9 +214,10 @@ class Graph(Rewriter):
         """As `may_round`, for a rule that changes only bits that runtimes do not agree on."""
         return not self._is_refused(op, Sensitivity.against_reordering_sums)
 
-    def _may_fold(self, op: Operation) -> bool:
+    def _may_fold(self, op: Operation, has_zero: bool) -> bool:
         """An operation of a callee has readers that this function's analysis does not see."""
-        return op in self.worklist.positions and not self._is_refused(op, Sensitivity.against_folding)
+        objection = Sensitivity.against_folding_zeros if has_zero else Sensitivity.against_folding
+        return op in self.worklist.positions and not self._is_refused(op, objection)
 
     def _is_refused(self, op: Operation, objection: Objection) -> bool:
         if self._sensitivity is None:

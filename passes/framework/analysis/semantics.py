@@ -64,7 +64,7 @@ class OnnxSemantics(Semantics):
     ) -> None:
         self.registry, self.functions = registry, functions
         self.checks_types, self.exact = checks_types, exact
-        self.may_round: Callable[[Operation], bool] = lambda op: True  # each function's graph sets it
+        self.may_round: Callable[[Operation, bool], bool] = lambda *_: True  # each function's graph sets it
         self._opsets: dict[object, Opsets] = {}
         self._by_versions: dict[object, Opsets] = {}
         self._meanings: dict[Hashable, Meaning] = {}
@@ -172,7 +172,8 @@ class OnnxSemantics(Semantics):
             if not any(map(_is_float, operands)):
                 return evaluate(op, operands)
             results = None if self.exact else evaluate(op, operands)
-            if results is None or not any(map(_is_float, results)) or self.may_round(op):
+            floats = [x for x in results or () if x and _is_float(x)]
+            if results is None or not floats or self.may_round(op, not all(x.array.all() for x in floats)):
                 return results
             wide = evaluate(op, [Tensor.of(x.array, F64) if x and _is_float(x) else x for x in operands])
             return results if wide is not None and all(map(_is_unrounded, results, wide)) else None

@@ -94,15 +94,22 @@ class Sensitivity:
         """Why `values` must keep every bit, or None if they need not."""
         if self._are_unmarked(values):
             return None
-        return self.against_folding(values) or self._first((Hazard.PHASE,), values)
+        return self.against_folding_zeros(values) or self._first((Hazard.PHASE,), values)
 
     def against_folding(self, values: Sequence[SSAValue]) -> str | None:
         """No two libraries round Exp alike, so a table of phases that NumPy computes is as good as any."""
+        return self._unless_summed((Hazard.STEP,), values) or self._first((Hazard.CHAOS,), values)
+
+    def against_folding_zeros(self, values: Sequence[SSAValue]) -> str | None:
+        """For constants among which there is a zero, whose sign may differ too."""
+        return self.against_folding(values) or self._unless_summed((Hazard.ZERO,), values)
+
+    def _unless_summed(self, hazards: Sequence[Hazard], values: Sequence[SSAValue]) -> str | None:
         for value in values:
-            found = self._first((Hazard.STEP, Hazard.ZERO), (value,))
+            found = self._first(hazards, (value,))
             if found and not self._follows_weighted_sum(value):
                 return found
-        return self._first((Hazard.CHAOS,), values)
+        return None
 
     def against_flipping_zero(self, values: Sequence[SSAValue]) -> str | None:
         return self._first((Hazard.ZERO,), values)

@@ -226,3 +226,15 @@ builtin.module attributes {onnx.opsets = {"" = 18 : si64}} {
     onnx.Return %y : tensor<4xf32>
   }
 }
+
+// -----
+
+// CHECK-LABEL: @a_divisor_without_a_zero_is_folded
+// CHECK-NOT: onnx.Sqrt
+// CHECK: onnx.Div
+func.func @a_divisor_without_a_zero_is_folded(%x: tensor<3xf32>) -> tensor<3xf32> {
+  %two = onnx.Constant dense<2.0> : tensor<f32>
+  %root = "onnx.Sqrt"(%two) : (tensor<f32>) -> tensor<f32>
+  %y = "onnx.Div"(%x, %root) : (tensor<3xf32>, tensor<f32>) -> tensor<3xf32>
+  onnx.Return %y : tensor<3xf32>
+}
