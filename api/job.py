@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialects.onnx.functions import main_function
-from ..dialects.onnx.opsets import unknown_opsets
+from ..dialects.onnx.opsets import stated_opsets, unknown_opsets
 from ..driver.greedy import FOLD, MERGE
 from ..formats.io.atomic import replace_file
 from ..formats.io.weights_users import refuse_to_replace_weights
@@ -136,6 +136,10 @@ def _edited(job: Job, module: ModuleOp, options: Options, warn: Callable[[str], 
 
         edits, axes = batch_to_free(module, edits, options, conversions.dynamic_batch)
         conversions = conversions._replace(batch_axes=axes)
+    elif edits.input_shapes and stated_opsets(module) is not None:
+        from ..passes.conversions.batch.baked_sizes import prepare_other_batch
+
+        prepare_other_batch(module, edits, options)
     edits.apply(module, options)
     if job.input_values:
         from ..passes.edits.input_values import fix_inputs, tensors_for

@@ -49,14 +49,39 @@ def batch_to_free(
     labels = {shapes[name][axis] for name, axis in freed if axis == 0 and name in shapes}
     batch = [(name, axis) for name, axis in freed if name in shapes and shapes[name][axis] in labels]
     batch = [(name, axis) for name, axis in batch if axis == 0 or (name, 0) not in batch]
-    if len(batch) < len(freed) or len(set(freed.values())) > 1 or len(dict(batch)) < len(batch):
+    if len({freed[place] for place in batch}) != 1 or len(dict(batch)) < len(batch):
         refuse(baked, "would fail at another size", "note: only a batch can be freed in such a model")
         return edits, None
     axes = {}
     for name, axis in batch:
         label, shapes[name][axis] = shapes[name][axis], freed[name, axis]
         axes[name] = BatchAxis(axis, label if isinstance(label, str) and label != "?" else "batch")
-    return replace(edits, input_shapes=shapes), axes
+    rest = replace(edits, input_shapes=shapes)
+    if len(batch) < len(freed):
+        batch_to_free(module, rest, options, False)  # it refuses any other size that is baked in
+    return rest, axes
+
+
+def prepare_other_batch(module: ModuleOp, edits: InterfaceEdits, options: Options) -> None:
+    """Frees a batch that is baked in, where `edits` are about to fix it at another number."""
+    main = functions.main_function(module)
+    declared = dict(zip(functions.input_names(main), map(_shape, main.args)))
+    shapes = {name or next(iter(declared), ""): list(shape) for name, shape in edits.input_shapes.items()}
+    changed = [
+        shape
+        for name, shape in shapes.items()
+        if shape and declared.get(name) and declared[name][0] not in (None, shape[0])
+    ]
+    if not changed or edits.inputs or edits.outputs:
+        return
+    for shape in changed:
+        shape[0] = "batch"
+    rest, axes = batch_to_free(module, InterfaceEdits(shapes), options, False)
+    if axes:
+        from .freeing import free_batch
+
+        rest.apply(module, options)
+        free_batch(module, axes, options)
 
 
 def _shape(argument: SSAValue) -> tuple[int | None, ...]:

@@ -118,6 +118,13 @@ def test_input_shape_frees_a_baked_batch():
     assert run(result, np.zeros((4, 2, 3), "f")).shape == (4, 6)
 
 
+@pytest.mark.parametrize("shape", [[4, 2, 3], ["n", "h", 3]])
+def test_input_shape_changes_a_baked_batch_with_other_sizes(shape):
+    result = xonnx.optimize(graph(*CASES["flatten"]), input_shapes={"x": shape})
+    assert sizes(result.graph.input[0]) == shape
+    assert run(result, np.zeros((4, 2, 3), "f")).shape == (4, 6)
+
+
 def test_input_shape_refuses_another_baked_size():
     original = graph("1,2,3", "[flat] y = Reshape(x, s)", "int64[2] s = {1, 6}")
     with pytest.raises(xonnx.XonnxError, match=r"would fail at another size\n  node 'flat'"):
