@@ -91,11 +91,12 @@ def without_annotations(model):
     return model.ByteSize()
 
 
-def measure(source, scratch, repeat):
+def measure(source, scratch, repeat, tolerance):
     feeds = [dict(np.load(path)) for path in sorted(source.parent.glob(f"{source.stem}.[0-9].npz"))]
     reference, original = (
         Reference(
-            xonnx.load(source), check_for(Job(Options(target=TARGET), check=CheckRequest(feeds)), str(source))
+            xonnx.load(source),
+            check_for(Job(Options(target=TARGET), check=CheckRequest(feeds, tolerance)), str(source)),
         ),
         onnx.load(source),
     )
@@ -143,6 +144,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--repeat", type=int, default=3, help="a time is the best of this many runs")
+    parser.add_argument("--tolerance", type=float, help="as --check-tolerance, for the result of every tool")
     arguments = parser.parse_args()
     row("Model", "Before", *PROGRAMS)
     row("---", *["--:"] * (len(PROGRAMS) + 1))
@@ -150,7 +152,7 @@ def main():
     for name in arguments.names or sorted(path.stem for path in arguments.folder.glob("*.onnx")):
         with tempfile.TemporaryDirectory() as scratch:
             before, results, table[name], settled = measure(
-                arguments.folder / f"{name}.onnx", Path(scratch), arguments.repeat
+                arguments.folder / f"{name}.onnx", Path(scratch), arguments.repeat, arguments.tolerance
             )
         row(
             name,
