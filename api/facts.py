@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from ..dialects.onnx import functions
 from ..dialects.onnx.attributes import decode
-from ..dialects.onnx.operations import RESULT_NAMES
+from ..dialects.onnx.node import RESULT_NAMES
 from ..driver.bookkeeping import operations_in
 from ..passes.framework.extension import Extension
 from ..passes.framework.graph import Graph

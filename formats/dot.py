@@ -10,7 +10,8 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..dialects.onnx import functions
 from ..dialects.onnx.attributes import decode
-from ..dialects.onnx.operations import REGION_NAMES, RESULT_DIMS, ConstantOp, OnnxOp, is_absent
+from ..dialects.onnx.node import REGION_NAMES, RESULT_DIMS, is_absent
+from ..dialects.onnx.operations import ConstantOp, OnnxOp
 from ..dialects.onnx.types import fact_of
 
 _MAX_SHOWN_ELEMENTS = 6

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from xdsl.ir import SSAValue
 
-from ..dialects.onnx.operations import ConstantOp, OnnxOp, is_absent
+from ..dialects.onnx.node import is_absent
+from ..dialects.onnx.operations import ConstantOp, OnnxOp
 from ..dialects.onnx.types import tensor_parts
 from ..values.dtypes import BOOL, F32, F64, I32, I64
 

@@ -23,7 +23,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from ..dialects.onnx.annotations import ATTRIBUTE, GRAPHS, notes_for_each, text_at
 from ..dialects.onnx.diagnostics import blame
 from ..dialects.onnx.limits import MAX_PYTHON_DEPTH, region_depth
-from ..dialects.onnx.operations import CallOp, ConstantOp, CustomOp, NoValueOp, OnnxOp, is_absent
+from ..dialects.onnx.node import is_absent
+from ..dialects.onnx.operations import CallOp, ConstantOp, CustomOp, NoValueOp, OnnxOp
 from ..dialects.onnx.opsets import Opsets
 from ..dialects.onnx.types import tensor_parts
 from ..driver.regions import captured_values

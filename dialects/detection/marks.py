@@ -11,7 +11,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation
 
 from ..onnx.annotations import METADATA
-from ..onnx.operations import CALLEE, CallOp, ReturnOp
+from ..onnx.node import CALLEE
+from ..onnx.operations import CallOp, ReturnOp
 
 POSTPROCESS = "TFLite_Detection_PostProcess"
 

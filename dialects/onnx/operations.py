@@ -15,13 +15,7 @@ from ...ops.catalog import OPERATORS
 from ...ops.traits import Trait
 from ...values.tensor import Tensor
 from .attributes import TensorAttr, decode, unchecked
-from .node import CALLEE as CALLEE
-from .node import NODE_NAME as NODE_NAME
-from .node import REGION_NAMES as REGION_NAMES
-from .node import RESULT_DIMS as RESULT_DIMS
-from .node import RESULT_NAMES as RESULT_NAMES
-from .node import Node, callee_of
-from .node import is_absent as is_absent
+from .node import NODE_NAME, REGION_NAMES, Node, callee_of
 from .types import NONE, tensor_type
 
 if TYPE_CHECKING:

@@ -12,12 +12,8 @@ from ...dialects.onnx import annotations as keys
 from ...dialects.onnx.annotations import Notes, pack_notes
 from ...dialects.onnx.attributes import ReferenceAttr, SparseAttr, TensorAttr, dictionary, unchecked
 from ...dialects.onnx.functions import DEFAULT, NAME
+from ...dialects.onnx.node import CALLEE, NODE_NAME, REGION_NAMES, RESULT_DIMS, RESULT_NAMES
 from ...dialects.onnx.operations import (
-    CALLEE,
-    NODE_NAME,
-    REGION_NAMES,
-    RESULT_DIMS,
-    RESULT_NAMES,
     CallOp,
     ConstantOp,
     CustomOp,

@@ -15,20 +15,8 @@ from ...dialects.onnx.attributes import SparseAttr, TensorAttr, decode, tensor_o
 from ...dialects.onnx.diagnostics import blame
 from ...dialects.onnx.functions import DEFAULT, NAME
 from ...dialects.onnx.limits import MAX_SUBGRAPH_DEPTH
-from ...dialects.onnx.operations import (
-    NODE_NAME,
-    REGION_NAMES,
-    RESULT_DIMS,
-    RESULT_NAMES,
-    CallOp,
-    ConstantOp,
-    CustomOp,
-    NoValueOp,
-    OnnxOp,
-    ReturnOp,
-    YieldOp,
-    is_absent,
-)
+from ...dialects.onnx.node import NODE_NAME, REGION_NAMES, RESULT_DIMS, RESULT_NAMES, is_absent
+from ...dialects.onnx.operations import CallOp, ConstantOp, CustomOp, NoValueOp, OnnxOp, ReturnOp, YieldOp
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import UNKNOWN_TYPE, SequenceType, tensor_parts
 from ...ir.internals import is_result, operands_of

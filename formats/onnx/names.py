@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ArrayAttr, NoneType, StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 
-from ...dialects.onnx.operations import RESULT_NAMES
+from ...dialects.onnx.node import RESULT_NAMES
 from .notes import writable
 
 

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
 from ...dialects.onnx.annotations import DOMAIN, GRAPHS, OPAQUE, PINNED, notes_for_each
 from ...dialects.onnx.attributes import decode
-from ...dialects.onnx.operations import RESULT_NAMES
+from ...dialects.onnx.node import RESULT_NAMES
 from .notes import write_notes
 from .protos import pb
 

@@ -9,7 +9,8 @@ from xdsl.ir import Block, OpResult, SSAValue
 
 from ...dialects.onnx.attributes import encode
 from ...dialects.onnx.limits import MAX_SUBGRAPH_DEPTH
-from ...dialects.onnx.operations import RESULT_NAMES, YieldOp
+from ...dialects.onnx.node import RESULT_NAMES
+from ...dialects.onnx.operations import YieldOp
 from ...values import fact as facts
 from ...values.dim import fresh
 from ...values.dtypes import BOOL, I64

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...dialects.onnx.operations import is_absent
+from ...dialects.onnx.node import is_absent
 from ...driver.rules import RuleSet
 from ...values.tensor import Tensor
 from ..framework.analysis.semantics import KEPT_FOR_BACK_ENDS, evaluator

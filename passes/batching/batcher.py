@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from xdsl.ir import Operation
 
-from ...dialects.onnx.operations import OnnxOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import OnnxOp
 from ...driver.regions import captured_values
 from ...ops.traits import Trait
 from ...values import dim

@@ -12,7 +12,8 @@ from ...dialects.detection.marks import mark_of
 from ...dialects.onnx.attributes import ReferenceAttr
 from ...dialects.onnx.functions import ATTRIBUTE_DEFAULTS
 from ...dialects.onnx.limits import MAX_SUBGRAPH_DEPTH, region_depth
-from ...dialects.onnx.operations import RESULT_DIMS, CallOp, CustomOp, OnnxOp
+from ...dialects.onnx.node import RESULT_DIMS
+from ...dialects.onnx.operations import CallOp, CustomOp, OnnxOp
 from ...dialects.onnx.opsets import Opsets, state_opsets, stated_opsets
 from ...driver.rules import RuleSet
 from ...values.errors import UnsupportedError

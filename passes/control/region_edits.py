@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region
 
-from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES
+from ...dialects.onnx.node import RESULT_DIMS, RESULT_NAMES
 from ..framework.graph import Graph, Op, Value
 
 

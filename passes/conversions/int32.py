@@ -9,7 +9,8 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects.onnx import functions
 from ...dialects.onnx.attributes import decode
-from ...dialects.onnx.operations import ConstantOp, OnnxOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import ConstantOp, OnnxOp
 from ...dialects.onnx.opsets import state_opsets, stated_opsets
 from ...dialects.onnx.types import fact_of
 from ...ops.traits import Trait

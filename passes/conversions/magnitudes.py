@@ -12,7 +12,8 @@ from enum import Enum, auto
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from ...dialects.onnx.operations import OnnxOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import OnnxOp
 from ...ops.traits import Trait
 from ...values.dtypes import F16, F32
 from ...values.tensor import Tensor

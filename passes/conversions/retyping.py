@@ -12,7 +12,8 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialects.onnx import functions
 from ...dialects.onnx.annotations import PINNED
 from ...dialects.onnx.attributes import decode, encode
-from ...dialects.onnx.operations import NODE_NAME, ConstantOp, OnnxOp, class_of_kind, is_absent
+from ...dialects.onnx.node import NODE_NAME, is_absent
+from ...dialects.onnx.operations import ConstantOp, OnnxOp, class_of_kind
 from ...dialects.onnx.types import tensor_parts, tensor_type
 from ...ir.internals import set_type
 from ...ops.schemas import port_at

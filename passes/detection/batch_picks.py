@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...dialects.onnx.operations import NODE_NAME
+from ...dialects.onnx.node import NODE_NAME
 from ...values.dtypes import DType
 from ...values.tensor import Array
 from ..batching.axis_views import same_step, view_of

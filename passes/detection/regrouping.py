@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...dialects.onnx.operations import is_absent
+from ...dialects.onnx.node import is_absent
 from ...ops.traits import Trait
 from ...values import dim
 from ...values.dtypes import F32

@@ -9,7 +9,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from ...dialects.onnx import functions
-from ...dialects.onnx.operations import RESULT_DIMS, ConstantOp
+from ...dialects.onnx.node import RESULT_DIMS
+from ...dialects.onnx.operations import ConstantOp
 from ...dialects.onnx.types import tensor_parts, tensor_type
 from ...ir.internals import set_type
 from ...values.errors import InputError

@@ -12,7 +12,8 @@ from xdsl.dialects.func import FuncOp
 
 from ...dialects.onnx import functions
 from ...dialects.onnx.attributes import encode
-from ...dialects.onnx.operations import RESULT_NAMES, ConstantOp
+from ...dialects.onnx.node import RESULT_NAMES
+from ...dialects.onnx.operations import ConstantOp
 from ...dialects.onnx.types import tensor_parts
 from ...values.dtypes import STRING, DType
 from ...values.errors import InputError

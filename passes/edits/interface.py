@@ -12,7 +12,8 @@ from xdsl.rewriter import Rewriter
 
 from ...dialects.onnx import functions
 from ...dialects.onnx.attributes import decode, encode
-from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES, ConstantOp, ReturnOp
+from ...dialects.onnx.node import RESULT_DIMS, RESULT_NAMES
+from ...dialects.onnx.operations import ConstantOp, ReturnOp
 from ...dialects.onnx.types import fact_of, tensor_parts, tensor_type
 from ...driver.regions import captured_values
 from ...ir.internals import set_type

@@ -11,7 +11,8 @@ from xdsl.rewriter import Rewriter
 
 from ...dialects.detection.marks import mark_of
 from ...dialects.onnx.functions import MAIN, NAME, is_private
-from ...dialects.onnx.operations import CALLEE, CallOp, OnnxOp
+from ...dialects.onnx.node import CALLEE
+from ...dialects.onnx.operations import CallOp, OnnxOp
 
 
 class CallGraph:

@@ -10,7 +10,8 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from xdsl.irdl import IRDLOperation
 
 from ...dialects.onnx.attributes import decode, encode
-from ...dialects.onnx.operations import ConstantOp, CustomOp, NoValueOp, OnnxOp, class_of_kind, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import ConstantOp, CustomOp, NoValueOp, OnnxOp, class_of_kind
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import NONE, UNKNOWN_TYPE
 from ...driver.inference import FactTable

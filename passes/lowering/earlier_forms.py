@@ -13,7 +13,8 @@ import numpy as np
 from xdsl.ir import Attribute
 
 from ...dialects.onnx.attributes import ReferenceAttr, encode
-from ...dialects.onnx.operations import ConstantOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import ConstantOp
 from ...ops import schemas
 from ...ops.schemas import Port, Schema
 from ...values.dim import equal, less

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...dialects.onnx.operations import OnnxOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import OnnxOp
 from ...driver.rules import ANY_KIND, RuleSet
 from ...ops import schemas
 from ...ops.traits import Trait

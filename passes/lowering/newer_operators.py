@@ -6,7 +6,8 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from ...dialects.onnx.operations import ConstantOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import ConstantOp
 from ...driver.rules import ANY_KIND, RuleSet
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import LEGALIZATION

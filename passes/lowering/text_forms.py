@@ -7,7 +7,8 @@ from xdsl.dialects.builtin import FunctionType, ModuleOp
 from xdsl.rewriter import Rewriter
 
 from ...dialects.onnx.functions import functions_of, is_private, result_notes, set_notes
-from ...dialects.onnx.operations import CALLEE, CallOp, ConstantOp, OnnxOp, ReturnOp, is_absent
+from ...dialects.onnx.node import CALLEE, is_absent
+from ...dialects.onnx.operations import CallOp, ConstantOp, OnnxOp, ReturnOp
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import fact_of, type_of
 from ...ops import schemas

@@ -13,7 +13,8 @@ import numpy as np
 from xdsl.ir import Attribute, Block, Region
 
 from ...dialects.onnx.attributes import decode, encode
-from ...dialects.onnx.operations import YieldOp, class_of_kind, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import YieldOp, class_of_kind
 from ...dialects.onnx.types import UNKNOWN_TYPE
 from ...ops.schemas import Schema
 from ...values.dim import Dim, less

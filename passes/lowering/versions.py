@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import NoneType
 from ...dialects.onnx.annotations import GRAPHS, RESULT_NOTES
 from ...dialects.onnx.attributes import ReferenceAttr, decode, encode
 from ...dialects.onnx.diagnostics import blame
-from ...dialects.onnx.operations import RESULT_DIMS, RESULT_NAMES, OnnxOp, class_of_kind, is_absent
+from ...dialects.onnx.node import RESULT_DIMS, RESULT_NAMES, is_absent
+from ...dialects.onnx.operations import OnnxOp, class_of_kind
 from ...dialects.onnx.types import NONE, UNKNOWN_TYPE
 from ...driver.rules import ANY_KIND, RuleSet
 from ...ir.internals import set_type

@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialects.onnx import functions
 from ...dialects.onnx.diagnostics import describe, place_of
-from ...dialects.onnx.operations import is_absent
+from ...dialects.onnx.node import is_absent
 from ...driver.bookkeeping import operations_in
 from ...driver.report import Report
 from ...ops.traits import Trait

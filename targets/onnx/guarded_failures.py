@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...dialects.onnx.operations import class_of_kind, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import class_of_kind
 from ...dialects.onnx.types import tensor_type
 from ...driver.rules import RuleSet
 from ...passes.framework.analysis.signatures import result_types

@@ -13,7 +13,8 @@ from contextlib import contextmanager
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...dialects.onnx.attributes import decode, encode
-from ...dialects.onnx.operations import RESULT_DIMS, OnnxOp
+from ...dialects.onnx.node import RESULT_DIMS
+from ...dialects.onnx.operations import OnnxOp
 from ...dialects.onnx.opsets import Opsets
 from ...passes.framework.graph import Graph
 from ...passes.framework.options import SHAPE_INFERENCE

@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialects.onnx.functions import main_function
-from ...dialects.onnx.operations import OnnxOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import OnnxOp
 from ...formats.io.atomic import replace_file
 from ...formats.io.weights_users import refuse_to_replace_weights
 from ...ops import schemas

@@ -13,7 +13,8 @@ from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ...dialects.onnx import functions
 from ...dialects.onnx.diagnostics import describe, place_of
-from ...dialects.onnx.operations import ConstantOp, OnnxOp, is_absent
+from ...dialects.onnx.node import is_absent
+from ...dialects.onnx.operations import ConstantOp, OnnxOp
 from ...ops.integer_arithmetic import truncated_quotient
 from ...passes.framework.graph import Graph
 from ...passes.framework.target import Obstacle

@@ -9,7 +9,8 @@ import numpy as np
 from xdsl.ir import Block, SSAValue
 
 from ...dialects.onnx.attributes import decode
-from ...dialects.onnx.operations import RESULT_NAMES, ConstantOp, OnnxOp, is_absent
+from ...dialects.onnx.node import RESULT_NAMES, is_absent
+from ...dialects.onnx.operations import ConstantOp, OnnxOp
 from ...passes.framework.graph import Graph
 from ...values.dtypes import F16, F32
 from ...values.errors import UnsupportedError

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ....dialects.onnx.operations import is_absent
+from ....dialects.onnx.node import is_absent
 from ....ops.traits import Trait
 from ....values import dim
 from ....values.dim import Dim

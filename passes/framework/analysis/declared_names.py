@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from xdsl.ir import Operation, SSAValue
 
 from ....dialects.onnx.attributes import decode
-from ....dialects.onnx.operations import RESULT_DIMS
+from ....dialects.onnx.node import RESULT_DIMS
 from ....dialects.onnx.types import tensor_parts
 from ....driver.inference import FactTable
 from ....values.dim import Dim

@@ -11,7 +11,8 @@ from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from ....dialects.onnx.annotations import METADATA, notes_at, text_at
 from ....dialects.onnx.attributes import encode, unchecked
-from ....dialects.onnx.operations import NODE_NAME, RESULT_NAMES, ConstantOp, NoValueOp, OnnxOp
+from ....dialects.onnx.node import NODE_NAME, RESULT_NAMES
+from ....dialects.onnx.operations import ConstantOp, NoValueOp, OnnxOp
 from ....dialects.onnx.types import tensor_parts
 from ....ir.internals import copy_name_hint, is_result, operands_of
 from ....values.dtypes import I64

@@ -14,7 +14,8 @@ from ....dialects.detection.marks import mark_of
 from ....dialects.onnx import diagnostics
 from ....dialects.onnx.annotations import PINNED
 from ....dialects.onnx.attributes import ReferenceAttr, decode
-from ....dialects.onnx.operations import CallOp, ConstantOp, OnnxOp, is_absent
+from ....dialects.onnx.node import is_absent
+from ....dialects.onnx.operations import CallOp, ConstantOp, OnnxOp
 from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import fact_of, type_of
 from ....driver.regions import Regions

@@ -11,7 +11,8 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ....dialects.onnx import functions
 from ....dialects.onnx.attributes import unchecked
-from ....dialects.onnx.operations import RESULT_DIMS, ConstantOp, OnnxOp, class_of_kind
+from ....dialects.onnx.node import RESULT_DIMS
+from ....dialects.onnx.operations import ConstantOp, OnnxOp, class_of_kind
 from ....dialects.onnx.opsets import Opsets
 from ....dialects.onnx.types import UNKNOWN_TYPE, fact_of
 from ....ir.internals import set_type
