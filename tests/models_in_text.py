@@ -57,7 +57,11 @@ def onnx_check(source=None, extensions=(), **request):
     return check_for(Job(options, check=CheckRequest(**request)), source)
 
 
-def run_passes(module, passes, target=None, **options):
-    """A target that writes ONNX brings rules of its own. Any other is left to the caller."""
-    chosen = target_named(target if target in ("onnx", "onnxruntime") else "mlir")
-    run(Job(Options(target=chosen, **options), passes), module)
+def run_command(module, arguments, **options):
+    """Runs the passes of a lit test. A target that writes ONNX brings its rules; any other is left to the caller."""
+    target = arguments.target if arguments.target in ("onnx", "onnxruntime") else "mlir"
+    run_passes(module, arguments.passes, target, skip=arguments.skip, exact=arguments.exact, **options)
+
+
+def run_passes(module, passes, target="mlir", **options):
+    run(Job(Options(target=target_named(target), **options), passes), module)

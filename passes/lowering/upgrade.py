@@ -85,7 +85,7 @@ def _lowering_options(options: Options, *families: str) -> Options:
 def needed_opsets(module: ModuleOp) -> dict[str, int]:
     """By standard domain, the earliest opset that everything in `module` can be upgraded to."""
     needed = {} if stated_opsets(module) is not None else {"": TEXT_OPSET}
-    stated = [Opsets(stated_opsets(holder)).versions or {} for holder in _holders(module)]
+    stated = [stated_opsets(holder) or {} for holder in _holders(module)]
     found = [(schema.domain, schema.version) for _, schema in _standard_nodes(module)]
     for domain, version in (*(item for opsets in stated for item in opsets.items()), *found):
         if domain in schemas.STANDARD_DOMAINS:
@@ -119,8 +119,8 @@ def adopt_opsets(module: ModuleOp, targets: Mapping[str, int], options: Options)
         op.__class__ = cls  # pyright: ignore[reportAttributeAccessIssue]
     for holder in _holders(module):
         stated = stated_opsets(holder) or {}
-        raised = {name: targets.get("" if name == "ai.onnx" else name, old) for name, old in stated.items()}
-        missing = targets.keys() - (Opsets(stated).versions or {}).keys() if holder is module else ()
+        raised = {name: targets.get(name, old) for name, old in stated.items()}
+        missing = targets.keys() - stated.keys() if holder is module else ()
         state_opsets(holder, raised | {domain: targets[domain] for domain in sorted(missing)})
     if IR_VERSION in module.attributes and decode(module.attributes[IR_VERSION]) < least_ir_version(targets):
         module.attributes[IR_VERSION] = encode(least_ir_version(targets))

@@ -30,6 +30,8 @@ from .stretching import Axis, covers, stretched, with_rank
 RULES = RuleSet()
 recomposition = partial(RULES.rewrite, family=RECOMPOSITION)
 
+_NO_HEAD_COUNTS = {"q_num_heads": None, "kv_num_heads": None}  # at rank 4 the shapes give them
+
 
 @recomposition("MatMul", exact=False, unless=DECOMPOSITION, after=("Softmax", "Where", "Cast"))
 def recompose_attention(op: Op, graph: Graph) -> Value | None:
@@ -127,22 +129,13 @@ def _is_plain(op: Op, graph: Graph) -> bool:
     return graph.fact(op.operands[0]).rank == 4 and not has_more
 
 
-def _like(
-    op: Op, operands: Sequence[Value | None], count: int, graph: Graph, **changes: int | None
-) -> Sequence[Value]:
-    heads = {"q_num_heads": None, "kv_num_heads": None}
-    return graph.emit_all("Attention", operands, op.attrs | heads | changes, count)
-
-
 @recomposition("Attention", exact=False, after=("Reshape", "Expand", "Gather", "Tile", "Cast"))
 def share_heads_in_attention(op: Op, graph: Graph) -> Sequence[Value | None] | None:
     """attention(q, repeat(k), repeat(v)) -> attention(q, k, v), where several query heads share one of k and v"""
     found = _unrepeated(op.operands[1], op.operands[2], graph) if _is_plain(op, graph) else None
     if found is None:
         return None
-    return graph.rebuild(
-        op, op.operands[0], *found[:2], *op.operands[3:], kv_num_heads=None, q_num_heads=None
-    )
+    return graph.rebuild(op, op.operands[0], *found[:2], *op.operands[3:], **_NO_HEAD_COUNTS)
 
 
 @recomposition("Attention", exact=False, after=("Concat",))
@@ -163,9 +156,8 @@ def take_cache_into_attention(op: Op, graph: Graph) -> Sequence[Value] | None:
         )
         if earlier is not None or cache.parent is not op.parent:
             return graph.decline("the longer cache is read before the Attention")
-    result, *presents = _like(
-        op, [op.operands[0], keys, values, graph.operand(op, 3), past_keys, past_values], 3, graph
-    )
+    operands = [op.operands[0], keys, values, graph.operand(op, 3), past_keys, past_values]
+    result, *presents = graph.emit_all("Attention", operands, op.attrs | _NO_HEAD_COUNTS, 3)
     for cache, present in zip(caches, presents):
         graph.replace(cache.results[0], present)
     return [result]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...driver.rules import RuleSet
-from ...values.dtypes import F16, F32, DType
+from ...values.dtypes import F16, F32
 from ..framework.graph import Graph, Op, Value
 from ..framework.options import RECOMPOSITION
 
@@ -30,7 +30,7 @@ def compute_between_half_casts(op: Op, graph: Graph) -> Value | None:
         return None
     if inner.kind in _NORMS and graph.attr(inner, "stash_type") != F32.code:
         return None
-    operands = [_narrowed(x, F16, graph) for index in range(3) if (x := graph.operand(inner, index))]
+    operands = [_as_half(x, graph) for index in range(3) if (x := graph.operand(inner, index))]
     if operands[0] is None:
         return None
     if None in operands:
@@ -38,12 +38,12 @@ def compute_between_half_casts(op: Op, graph: Graph) -> Value | None:
     return graph.rebuild(inner, *operands)[0]
 
 
-def _narrowed(x: Value, dtype: DType, graph: Graph) -> Value | None:
-    """The same numbers in the narrower type."""
-    if (cast := graph.producer(x, "Cast")) and graph.fact(cast.operands[0]).dtype is dtype:
+def _as_half(x: Value, graph: Graph) -> Value | None:
+    """The same numbers in float16."""
+    if (cast := graph.producer(x, "Cast")) and graph.fact(cast.operands[0]).dtype is F16:
         return cast.operands[0]
     if (array := graph.array(x)) is None:
         return None
     with np.errstate(over="ignore"):
-        narrow = array.astype(dtype.numpy)
+        narrow = array.astype(np.float16)
     return graph.constant(narrow) if np.array_equal(narrow, array) else None

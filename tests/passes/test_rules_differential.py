@@ -10,7 +10,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from models_in_text import onnx_check, run_passes
+from models_in_text import onnx_check, run_command
 
 from xonnx.driver.report import Report
 from xonnx.formats.mlir.text import parse_module
@@ -42,14 +42,7 @@ def compare(path):
         for command in commands:
             arguments = parse_arguments(shlex.split(command.removesuffix("2")))
             module, report = parse_module(part, path.name), Report()
-            run_passes(
-                module,
-                arguments.passes,
-                arguments.target,
-                skip=arguments.skip,
-                exact=arguments.exact,
-                report=report,
-            )
+            run_command(module, arguments, report=report)
             rules = {remark.rule for remark in report.remarks if remark.kind == "applied"}
             reference.tolerance = 0 if rules <= exact_rules() else None
             try:

@@ -8,7 +8,7 @@ import sys
 import types
 
 import pytest
-from models_in_text import ROOT, for_onnx, model, run_passes
+from models_in_text import ROOT, for_onnx, model, run_command
 
 import xonnx
 from xonnx.api.job import legalized
@@ -46,14 +46,7 @@ def verified_in(path):
         commands = [] if "expected-error" in part else re.findall(r"RUN: xonnx-opt %s ([^|>\n]*)", text)
         for arguments in (parse_arguments(shlex.split(command.removesuffix("2"))) for command in commands):
             module = parse_module(part, path.name)
-            run_passes(
-                module,
-                arguments.passes,
-                arguments.target,
-                skip=arguments.skip,
-                exact=arguments.exact,
-                verifier=verifier,
-            )
+            run_command(module, arguments, verifier=verifier)
             if arguments.target:
                 legalized(module, Options(target=target_named(arguments.target), verifier=verifier))
             elif any(op.dialect_name() == "detection" for op in module.walk()):
