@@ -121,7 +121,7 @@ def optimize(
             target=chosen,
             extensions=extensions,
             verifier=verifier,
-            report=report or Report(keep_remarks=False),
+            report=report or Report(keep_remarks=False, keep_statistics=False),
         ),
         [OptimizePass()] if passes is None else parse_pipeline(as_name("passes", passes) or "", extensions),
         InterfaceEdits(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
@@ -17,11 +17,13 @@ class Available:
     def __init__(self, worklist: Worklist, root: Operation) -> None:
         self._positions = worklist.positions
         self._root = root
+        self.top_blocks = {block for region in root.regions for block in region.blocks}
         self._filed: defaultdict[Block | None, dict[Hashable, dict[SSAValue, None]]] = defaultdict(dict)
 
     def is_new(self, key: Hashable, op: Operation) -> bool:
         """A quick test for the common case: `op` stands in the root, where nothing is filed under `key`."""
-        return key not in self._filed[op.parent] and op.parent_op() is self._root
+        block = op.parent
+        return block in self.top_blocks and key not in self._filed[block]
 
     def file(self, key: Hashable, value: SSAValue, block: Block | None) -> None:
         self._filed[block].setdefault(key, {})[value] = None
@@ -39,26 +41,29 @@ class Available:
         filed = self._filed[block].get(key)
         if filed is None:
             return []
-        for value in [value for value in filed if not self._lives_in(value, block)]:
-            del filed[value]
-        return list(filed)
+        live = list(filed)
+        for value in filed:
+            if not self._lives_in(value, block):
+                live = [value for value in filed if self._lives_in(value, block)]
+                self._filed[block][key] = dict.fromkeys(live)
+                break
+        return live
 
-    def before(self, key: Hashable, op: Operation) -> Iterator[SSAValue]:
+    def before(self, key: Hashable, op: Operation) -> list[SSAValue]:
         """The live values that `op` could use, those of outer blocks first."""
-        blocks: list[Block] = []
+        found: list[SSAValue] = []
         outer: Operation | None = op
-        while outer is not None and outer is not self._root and outer.parent is not None:
-            block = outer.parent
+        while outer is not None and outer is not self._root and (block := outer.parent) is not None:
             if key in self._filed[block]:
-                blocks.append(block)
+                found[:0] = [value for value in self.in_block(key, block) if self._reaches(value, op)]
             outer = block.parent and block.parent.parent
-        for block in reversed(blocks):
-            for value in self.in_block(key, block):
-                if not is_result(value) or (
-                    self._positions[value.op] < self._positions[op]
-                    and not (value.op.regions and value.op.is_ancestor(op))
-                ):
-                    yield value
+        return found
+
+    def _reaches(self, value: SSAValue, op: Operation) -> bool:
+        return not is_result(value) or (
+            self._positions[value.op] < self._positions[op]
+            and not (value.op.regions and value.op.is_ancestor(op))
+        )
 
     def _lives_in(self, value: SSAValue, block: Block | None) -> bool:
         if is_result(value):

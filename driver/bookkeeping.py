@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from ..ir.internals import is_result, operands_of, readers_of
+from ..ir.internals import is_result, operands_of, ops_under, readers_of
 from ..values.dim import Dim, Expr
 from ..values.errors import InvalidModelError
 from ..values.fact import Fact
@@ -25,7 +25,6 @@ from .worklist import Worklist
 _MAX_SOLVES = 64
 """Solving a region again only sharpens facts that are already true, so it is safe to stop."""
 _MAX_WOKEN_AT_ONCE = 16
-_MAX_NARROW = 32  # operands and results
 _MAX_COSTLY_VISITS = 8
 
 USED = "used"
@@ -35,26 +34,7 @@ Subject = Operation | SSAValue | tuple[str, Hashable]
 
 def operations_in(root: Operation) -> list[Operation]:
     """In program order, without the insides of functions, which are rewritten on their own."""
-    found: list[Operation] = []
-    pending = [_children(root)]
-    while pending:
-        for op in pending[-1]:
-            found.append(op)
-            if op.regions and not op.has_trait(IsolatedFromAbove, value_if_unregistered=False):
-                pending.append(_children(op))
-                break
-        else:
-            pending.pop()
-    return found
-
-
-def _children(op: Operation) -> Iterator[Operation]:
-    for region in op.regions:
-        for block in region.blocks:
-            inner = block.first_op
-            while inner is not None:
-                yield inner
-                inner = inner.next_op
+    return ops_under(root, lambda op: not op.has_trait(IsolatedFromAbove, value_if_unregistered=False))
 
 
 class Bookkeeping:
@@ -100,9 +80,10 @@ class Bookkeeping:
 
     def forget(self, op: Operation) -> list[SSAValue]:
         read: list[SSAValue] = []
-        for inner in op.walk() if op.regions else (op,):
-            read += operands_of(inner)
-            if not operands_of(inner) and len(inner.results) == 1:
+        for inner in (op, *ops_under(op)) if op.regions else (op,):
+            if operands := operands_of(inner):
+                read += operands
+            elif len(inner.results) == 1:
                 self._unfile_constant(inner)
             self.worklist.remove(inner)
             self.table.forget(inner)
@@ -168,7 +149,7 @@ class Bookkeeping:
             if known.value is not None:
                 return self.set_fact(op.results[0], known)
         try:
-            operands = [table.seen_from(block, operand) for operand in operands_of(op)]
+            operands = table.all_seen_from(block, operands_of(op))
             step = self._solve(op, meaning, operands) if meaning.solve else table.step(op, meaning, operands)
             if learn and step.lessons and block is not None:
                 self._learn(block, step.lessons)
@@ -184,19 +165,28 @@ class Bookkeeping:
         if op.regions and op not in self._solved:
             for argument in (arg for region in op.regions for block in region.blocks for arg in block.args):
                 self.set_fact(argument, table.declare(argument) if not meaning.solve else table.get(argument))
-        for result, fact in zip(op.results, step.results):
+        results, facts = op.results, step.results
+        if len(results) == len(facts) == 1:
+            return self.set_fact(results[0], facts[0])
+        for result, fact in zip(results, facts):
             self.set_fact(result, fact)
+        return None
 
     def set_fact(self, value: SSAValue, fact: Fact) -> None:
-        old = self.table.facts.get(value)
-        if old is fact or old == fact:
+        facts = self.table.facts
+        old = facts.get(value)
+        if old is None:
+            facts[value] = fact
+            if is_result(value) or self.current is self.root:
+                return
+        elif old is fact or old == fact:
             return
-        self.table.facts[value] = fact
-        if old is not None and is_result(value):
-            self._wake(value.op)
-        if old is not None or (self.current is not self.root and not is_result(value)):
-            for reader in readers_of(value):
-                self.changed(reader)
+        else:
+            facts[value] = fact
+            if is_result(value):
+                self._wake(value.op)
+        for reader in readers_of(value):
+            self.changed(reader)
 
     def _solve(self, op: Operation, meaning: Meaning, operands: Facts) -> Step:
         if op in self._solved:
@@ -276,13 +266,11 @@ class Bookkeeping:
         for watcher in watchers:
             self.worklist.push(watcher)
 
-    def postpone_if_costly(self, op: Operation) -> bool:
-        """Whether `op` now waits until nothing else is left, instead of being visited.
+    def postpone_costly(self, op: Operation) -> bool:
+        """Whether `op`, which is wide or has regions, now waits until nothing else is left.
 
         A visit takes time for each operand, result and inner operation, and each of those may ask for one.
         """
-        if not op.regions and len(operands_of(op)) + len(op.results) <= _MAX_NARROW:
-            return False
         visits = self._costly_visits[op] = self._costly_visits.get(op, 0) + 1
         if visits > _MAX_COSTLY_VISITS:
             self._postponed[op] = None
@@ -305,7 +293,7 @@ class Bookkeeping:
 
     def _touch(self, block: Block | None) -> None:
         """The rules of an operation are tried again once its changed regions are done."""
-        parent = block and block.parent_op()
+        parent = block and block.parent and block.parent.parent
         if parent is not None and parent is not self.root:
             last = parent.regions[-1].blocks.last
             self.worklist.push(parent, after=last and last.last_op)

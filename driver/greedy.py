@@ -10,7 +10,7 @@ from time import perf_counter
 
 from xdsl.ir import Operation, SSAValue
 
-from ..ir.internals import is_result, operands_of
+from ..ir.internals import is_result, is_value, operands_of
 from ..values.dim import Dim
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import Fact, RankUnknown
@@ -18,7 +18,7 @@ from .bookkeeping import contents_key
 from .inference import FactTable
 from .report import Remark, Report
 from .rewriter import Rewriter
-from .rules import Rule, RuleIndex, RuleSet
+from .rules import Candidates, Rule, RuleIndex, RuleSet
 from .semantics import ABSENT, Meaning
 
 FOLD, MERGE, ROUNDING = "fold", "merge_twins", "rounding"
@@ -28,6 +28,7 @@ Audit = Callable[[Rule, Operation, bool], None]
 
 _REWRITES_PER_OPERATION = 200
 _MAX_GENERATIONS = 1000
+_MAX_NARROW = 32  # operands and results
 _CYCLE_SAMPLE = 64
 _PROGRESS_INTERVAL = 2048
 
@@ -77,8 +78,7 @@ class Driver:
     ) -> None:
         self.graph, self.steps, self.strict, self.audit = graph, steps, strict, audit
         self.report = graph.report
-        self._rules = RuleIndex(rule for rule in rules if not rule.late)
-        self._late_rules = RuleIndex(rule for rule in rules if rule.late)
+        self._rules = RuleIndex(rules)
         self._unwatched: dict[Operation, int] = {}  # the count of rewrites when such a rule last declined
         self._spent = 0
         self._has_regions = False
@@ -101,11 +101,15 @@ class Driver:
         if self.steps.erase:
             # Dead code goes first, so that nothing is learned from it.
             for op in reversed(list(worklist.positions)):
-                if graph.is_dead(op):
+                if not ((results := op.results) and results[0].first_use) and graph.is_dead(op):
                     graph.discard(op)
         self._enter_regions(graph.root)
         while (op := worklist.pop()) is not None or self._find_more_work():
-            if op is None or graph.postpone_if_costly(op):
+            if op is None:
+                continue
+            if (op.regions or len(operands_of(op)) + len(op.results) > _MAX_NARROW) and graph.postpone_costly(
+                op
+            ):
                 continue
             report.visits += 1
             if report.on_progress is not None and not report.visits % _PROGRESS_INTERVAL:
@@ -149,27 +153,52 @@ class Driver:
         meaning = graph.dialects.meaning(op)
         if meaning.is_terminator:
             return
-        if steps.erase and graph.is_dead(op):
+        results = op.results
+        if steps.erase and not (results and results[0].first_use) and graph.is_dead(op):
             return graph.erase(op)
         try:
-            graph.infer(op, strict=self.strict and op.parent_op() is graph.root)
+            graph.infer(op, strict=self.strict and op.parent in graph.available.top_blocks)
         except InvalidModelError as error:
             raise graph.dialects.blame(op, error) from None
         if graph.doomed and op in graph.doomed:
             return
-        if self.report.rewrites < steps.max_rewrites:
-            if not meaning.is_constant and self._fold(op):
-                return
-            if steps.merge and self._merge(op, meaning):
-                return
-            if self._try(self._rules.rules_for(meaning.kind, meaning.traits), op):
-                return
-            if self._late_rules.rules_for(meaning.kind, meaning.traits):
-                graph.worklist.defer(op)
-        self._offer(op, meaning)
+        # The key under which twins are filed. It is None for an operation that has none.
+        if meaning.is_constant:
+            value = graph.table.facts[results[0]].value
+            key = value and (graph.dialects.owner(op), value)
+        else:
+            key = (meaning.identity, operands_of(op)) if meaning.identity is not None and results else None
+        if self.report.rewrites < steps.max_rewrites and self._rewrite(op, meaning, key):
+            return
+        if key is not None:
+            graph.available.file(key, results[0], op.parent)
+        if meaning.is_constant:
+            return
+        operands = operands_of(op)
+        inherited = (graph.table.get(operands[0]).shape or ()) if operands else ()
+        for result in results:
+            graph.file(result, op.parent, inherited)
         if op.regions:
             self._has_regions = True
             self._enter_regions(op)
+
+    def _rewrite(self, op: Operation, meaning: Meaning, key: Hashable | None) -> bool:
+        """Folds or merges `op`, or applies a rule. False if it stays as it is."""
+        graph, results = self.graph, op.results
+        only = graph.table.facts[results[0]] if len(results) == 1 else None
+        if not meaning.is_constant and (only is None or only.value is not None) and self._fold(op):
+            return True
+        if key is not None and self.steps.merge:
+            if not graph.available.is_new(key, op) and self._merge_with_twin(op, meaning, key):
+                return True
+            if only is not None and only.items and only.value is None and self._merge_by_contents(op, only):
+                return True
+        prompt, late = self._rules[meaning]
+        if prompt.rules and self._try(prompt, op):
+            return True
+        if late.rules:
+            graph.worklist.defer(op)
+        return False
 
     def _visit_late(self) -> bool:
         """Tries the late rules of the first operation that waits for them. False if there is none."""
@@ -178,10 +207,9 @@ class Driver:
             return False
         graph.current = graph.cursor = op
         graph.created, graph.erased = [], []
-        meaning = graph.dialects.meaning(op)
-        rules = self._late_rules.rules_for(meaning.kind, meaning.traits)
         if op not in graph.doomed:
-            self._try(rules, op)
+            _, late = self._rules[graph.dialects.meaning(op)]
+            self._try(late, op)
         return True
 
     def _wake_unwatched(self) -> bool:
@@ -192,36 +220,24 @@ class Driver:
             self.graph.worklist.push(op)
         return bool(stale)
 
-    def _try(self, rules: Sequence[Rule], op: Operation) -> bool:
-        if not rules:
-            return False
-        meaning = self.graph.dialects.meaning
-        sources = [meaning(value.op).kind for value in operands_of(op) if is_result(value)]
+    def _try(self, candidates: Candidates, op: Operation) -> bool:
+        graph, rules = self.graph, candidates.rules
+        if candidates.depends_on_sources:
+            meaning, sources = graph.dialects.meaning, []
+            for value in operands_of(op):
+                if is_result(value):
+                    sources.append(meaning(value.op).kind)
+            rules = candidates[frozenset(sources)]
         may_round = None  # asked once, as a rule that declines changes nothing
         for rule in rules:
-            if rule.after and rule.after.isdisjoint(sources):
-                continue
             if not rule.exact and rule.guarded:
-                if may_round is None and not (may_round := self.graph.may_round(op)):
-                    self._miss(op, ROUNDING, f"no rule that rounds is tried: {self.graph.reason}")
+                if may_round is None and not (may_round := graph.may_round(op)):
+                    self._miss(op, ROUNDING, f"no rule that rounds is tried: {graph.reason}")
                 if not may_round:
                     continue
             if self._apply(rule, op):
                 return True
         return False
-
-    def _offer(self, op: Operation, meaning: Meaning) -> None:
-        graph = self.graph
-        if meaning.is_constant:
-            value = graph.table.facts[op.results[0]].value
-            if value is not None:
-                graph.available.file((graph.dialects.owner(op), value), op.results[0], op.parent)
-            return
-        if meaning.identity is not None and op.results:
-            graph.available.file((meaning.identity, operands_of(op)), op.results[0], op.parent)
-        inherited = (graph.table.get(operands_of(op)[0]).shape or ()) if operands_of(op) else ()
-        for result in op.results:
-            graph.file(result, op.parent, inherited)
 
     def _enter_regions(self, op: Operation) -> None:
         graph = self.graph
@@ -241,8 +257,6 @@ class Driver:
 
     def _fold(self, op: Operation) -> bool:
         graph, facts = self.graph, self.graph.table.facts
-        if len(op.results) == 1 and facts[op.results[0]].value is None:
-            return False
         known = [result for result in op.results if facts[result].value is not None and result.first_use]
         if not known:
             return False
@@ -256,9 +270,7 @@ class Driver:
         if needed > allowance:
             allowance += self._bytes_freed(op)
         folded = needed <= allowance and [self._replace_by_constant(r, op, allowance) for r in known]
-        stats = self.report.rules[FOLD]
-        stats.tried += 1
-        stats.seconds += perf_counter() - started
+        self.report.note_attempt(FOLD, perf_counter() - started)
         if not folded or not any(folded):
             self._miss(op, FOLD, f"its {needed} bytes exceed the folding budget")
             return False
@@ -296,63 +308,49 @@ class Driver:
             graph.worklist.withdraw(graph.created[-1])
         return True
 
-    def _merge(self, op: Operation, meaning: Meaning) -> bool:
-        graph, facts = self.graph, self.graph.table.facts
-        if meaning.is_constant:
-            key = (graph.dialects.owner(op), facts[op.results[0]].value)
-            return self._merge_with_twin(
-                op,
-                key,
-                lambda twin: not (graph.stays_apart(op.results[0]) or graph.stays_apart(twin.results[0])),
-            )
-        if meaning.identity is None or not op.results:
-            return False
-
-        def is_twin(other: Operation) -> bool:
-            return (
-                operands_of(other) == operands_of(op)
-                and graph.dialects.meaning(other).identity == meaning.identity
-            )
-
-        if self._merge_with_twin(op, (meaning.identity, operands_of(op)), is_twin):
-            return True
-        result = op.results[0]
-        fact = facts[result]
-        if len(op.results) == 1 and fact.items and fact.value is None:
-            key = contents_key(fact)
-            for other in graph.available.before(key, op):
-                if contents_key(graph.fact(other)) == key and self._same_dialect(other, op):
-                    graph.replace(result, other)
-                    return self._finish(_MERGING, op)
+    def _merge_by_contents(self, op: Operation, fact: Fact) -> bool:
+        graph, key = self.graph, contents_key(fact)
+        for other in graph.available.before(key, op):
+            if contents_key(graph.fact(other)) == key and self._same_dialect(other, op):
+                graph.replace(op.results[0], other)
+                return self._finish(_MERGING, op)
         return False
 
     def _same_dialect(self, value: SSAValue, op: Operation) -> bool:
         owner = self.graph.dialects.owner
         return not is_result(value) or owner(value.op) is owner(op)
 
-    def _merge_with_twin(self, op: Operation, key: Hashable, is_twin: Callable[[Operation], bool]) -> bool:
+    def _merge_with_twin(self, op: Operation, meaning: Meaning, key: Hashable) -> bool:
         graph = self.graph
-        if graph.available.is_new(key, op):
-            return False
         for found in graph.available.before(key, op):
             assert is_result(found)
-            if is_twin(found.op):
+            if self._are_twins(op, meaning, found.op):
                 for old, new in zip(op.results, found.op.results, strict=True):
                     graph.replace(old, new)
                 return self._finish(_MERGING, op)
         # A twin that was visited before this operation took its present form gives way to it.
         for later in graph.available.in_block(key, op.parent):
             assert is_result(later)
-            if later.op is not op and graph.precedes(op, later.op) and is_twin(later.op):
+            if later.op is not op and graph.precedes(op, later.op) and self._are_twins(op, meaning, later.op):
                 graph.worklist.push(later.op)
         return False
 
+    def _are_twins(self, op: Operation, meaning: Meaning, other: Operation) -> bool:
+        """For two operations that were filed under one key."""
+        graph = self.graph
+        if meaning.is_constant:
+            return not (graph.stays_apart(op.results[0]) or graph.stays_apart(other.results[0]))
+        return (
+            operands_of(other) == operands_of(op)
+            and graph.dialects.meaning(other).identity == meaning.identity
+        )
+
     def _apply(self, rule: Rule, op: Operation) -> bool:
         graph = self.graph
-        graph.rule, graph.reason, graph.created = rule, None, []
-        stats = self.report.rules[rule.name]
-        stats.tried += 1
-        started = perf_counter()
+        graph.rule, graph.reason = rule, None
+        if graph.created:
+            graph.created = []
+        started = perf_counter() if self.report.keep_statistics else None
         try:
             replacement = rule.function(op, graph)
         except RankUnknown:
@@ -366,24 +364,31 @@ class Driver:
             message = f"{name}: the rule {rule.name} crashed: {type(error).__name__}: {error}"
             raise RuleError(message, f"note: --skip {rule.name} turns it off", place=place) from error
         graph.rule = None
-        stats.seconds += perf_counter() - started
-        if replacement is None:
-            if rule.unwatched:
-                self._unwatched[op] = self._spent
-            while graph.created:
-                graph.discard(graph.created.pop())
-            if graph.reason is not None:
-                self._miss(op, rule.name, graph.reason)
-            elif self._missed:
-                self._missed.pop((op, rule.name), None)
-            if self.audit is not None:
-                self.audit(rule, op, False)
-            return False
+        if started is not None:
+            self.report.note_attempt(rule.name, perf_counter() - started)
+        if replacement is not None:
+            self._commit(rule, op, replacement)
+            return True
+        if rule.unwatched:
+            self._unwatched[op] = self._spent
+        while graph.created:
+            graph.discard(graph.created.pop())
+        if graph.reason is not None:
+            self._miss(op, rule.name, graph.reason)
+        elif self._missed:
+            self._missed.pop((op, rule.name), None)
+        if self.audit is not None:
+            self.audit(rule, op, False)
+        return False
+
+    def _commit(self, rule: Rule, op: Operation, replacement: object) -> None:
+        graph = self.graph
         if op in graph.worklist.positions:
-            values = (replacement,) if isinstance(replacement, SSAValue) else replacement
-            if not isinstance(values, Sequence) or not all(
-                v is None or isinstance(v, SSAValue) for v in values
-            ):
+            if is_value(replacement):
+                values = (replacement,)
+            elif isinstance(replacement, Sequence) and all(v is None or is_value(v) for v in replacement):
+                values = replacement
+            else:
                 raise RuleError(f"the rule {rule.name} returned {type(replacement).__name__}, not values")
             for index, old in enumerate(op.results):
                 new = values[index] if index < len(values) else None
@@ -397,7 +402,6 @@ class Driver:
         else:
             graph.worklist.push(op)
         self._announce(rule, op)
-        return True
 
     def _finish(self, step: Rule, op: Operation) -> bool:
         """Erases `op` if nothing reads it any more, and says whether it did."""

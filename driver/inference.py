@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -17,7 +17,8 @@ from .semantics import ABSENT, Dialects, Facts, Meaning, defining_op
 from .symbols import Equalities, Symbols
 
 
-class Step(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Step:
     operands: Facts
     results: Facts
     lessons: Sequence[tuple[Dim, Dim]] = ()
@@ -78,6 +79,14 @@ class FactTable:
             seen = self.seen[id(fact)] = fact, block, self.equalities(block).apply(fact)
         return seen[2]
 
+    def all_seen_from(self, block: Block | None, values: Sequence[SSAValue]) -> list[Fact]:
+        found, facts, as_they_are = [], self.facts, not self.has_lessons
+        for value in values:
+            fact = facts.get(value)
+            is_final = fact is not None and (as_they_are or fact.value is not None)
+            found.append(fact if is_final else self.seen_from(block, value))
+        return found
+
     def declare(self, value: SSAValue) -> Fact:
         return self.symbols.settle(value, self._declared(value), {})
 
@@ -121,11 +130,16 @@ class FactTable:
         last = self._steps.get(op)
         if last is not None and last.operands == operands:
             return last
+        on_constants = True
+        for fact in operands:
+            if fact.value is None and fact is not ABSENT:
+                on_constants = False
+                break
         lessons: list[tuple[Dim, Dim]] = []
         listening = LESSONS.set(lessons)
         try:
             results = meaning.infer(op, operands) if meaning.infer else self.declared_results(op)
-            if meaning.evaluate is not None:
+            if on_constants and meaning.evaluate is not None:
                 results = self._evaluated(op, meaning, operands, results)
             if (
                 meaning.mask is not None
@@ -133,13 +147,13 @@ class FactTable:
                 and len(operands[meaning.mask].shape or ()) == 1
             ):
                 results = [self.symbols.counting(op.operands[meaning.mask], fact) for fact in results]
-            step = Step(operands, self.settled(op, results), lessons)
+            step = Step(operands, self.settled(op, results), lessons or ())
         except InvalidModelError as error:
             step = self.failure(op, operands, error)
         finally:
             LESSONS.reset(listening)
         # Whether constants are evaluated also depends on whether they are stored, which facts do not tell.
-        if not _are_constant(operands) or all(fact.value for fact in step.results):
+        if not on_constants or all(fact.value for fact in step.results):
             self._steps[op] = step
         return step
 
@@ -152,15 +166,13 @@ class FactTable:
         return [self._declared(result) for result in op.results]
 
     def settled(self, op: Operation, results: Facts) -> Facts:
+        values = op.results
+        if len(results) == len(values) == 1:
+            return (self.symbols.settle(values[0], results[0], {}),)
         chosen: dict[Dim, Dim] = {}
-        settle = self.symbols.settle
-        if len(results) == len(op.results) == 1:
-            return [settle(op.results[0], results[0], chosen)]
-        return [settle(value, fact, chosen) for value, fact in zip(op.results, results, strict=True)]
+        return [self.symbols.settle(value, fact, chosen) for value, fact in zip(values, results, strict=True)]
 
     def _evaluated(self, op: Operation, meaning: Meaning, operands: Facts, results: Facts) -> Facts:
-        if not _are_constant(operands):
-            return results
         wanted = [fact for fact in results if fact is not ABSENT]
         if all(fact.value is not None for fact in wanted):
             return results
@@ -182,13 +194,6 @@ class FactTable:
             old if value is None or old is ABSENT else facts.constant(value)
             for old, value in zip(results, values)
         ]
-
-
-def _are_constant(operands: Facts) -> bool:
-    for fact in operands:
-        if fact.value is None and fact is not ABSENT:
-            return False
-    return True
 
 
 def most_bytes(fact: Fact) -> float:

@@ -7,7 +7,7 @@ from itertools import count
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..ir.internals import operands_of
+from ..ir.internals import operands_of, ops_of, ops_under
 from ..values.dim import MAX_SIZE, Atom, Dim, Expr, bounds, fresh, substitute
 from ..values.dtypes import DType
 from ..values.errors import InvalidModelError
@@ -96,10 +96,11 @@ class Regions:
             scratch[argument] = table.symbols.settle(argument, fact, chosen)
         self._depth += 1
         try:
-            for op in block.ops:
+            last = block.last_op
+            for op in ops_of(block):
                 meaning = table.dialects.meaning(op)
-                operands = [self.fact(operand) for operand in operands_of(op)]
-                if op is block.last_op:
+                operands = list(map(self.fact, operands_of(op)))
+                if op is last:
                     return _without_twins(operands, outer) if equalities.values else operands
                 self.steps += 1
                 table.call_budget.steps -= len(self._calls) > 1
@@ -278,7 +279,7 @@ def join_paths(first: Facts, second: Facts) -> Facts:
 def captured_values(op: Operation) -> Iterator[SSAValue]:
     """The values from outside that the regions of `op` read, each once."""
     known: set[SSAValue] = set()
-    for inner in op.walk():
+    for inner in (op, *ops_under(op)):
         for region in inner.regions:
             for block in region.blocks:
                 known.update(block.args)

@@ -32,6 +32,7 @@ class Report:
     """Filled in by every run that it is given to.
 
     keep_remarks: whether to collect `remarks`, which takes time and memory.
+    keep_statistics: whether to count and time each attempt of a rule.
     on_rewrite: called after each rewrite.
     on_progress: called now and then with the share of the current function that is done.
     on_round: given a line for each round of each loop's join.
@@ -48,6 +49,12 @@ class Report:
     unfolded_bytes: int = 0  # the limit that would fold them
     rules: defaultdict[str, RuleStats] = field(default_factory=lambda: defaultdict(RuleStats))
     remarks: list[Remark] = field(default_factory=list)
+    keep_statistics: bool = True
+
+    def note_attempt(self, rule: str, seconds: float) -> None:
+        stats = self.rules[rule]
+        stats.tried += 1
+        stats.seconds += seconds
 
     def statistics(self) -> str:
         ratio = self.visits / max(self.operations, 1)

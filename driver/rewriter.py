@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Block, Operation, SSAValue
 
-from ..ir.internals import is_result, next_use, operands_of, readers_of
+from ..ir.internals import (
+    has_one_reader,
+    insert_new,
+    is_result,
+    operands_of,
+    ops_of,
+    readers_of,
+    replace_uses,
+)
 from ..values.dim import Expr
 from ..values.fact import Fact
 from ..values.tensor import Tensor
@@ -28,9 +36,10 @@ class Rewriter(Bookkeeping):
 
     def fact(self, value: SSAValue) -> Fact:
         table = self.table
-        return (not table.has_lessons and table.facts.get(value)) or table.seen_from(
-            self.cursor.parent, value
-        )
+        fact = table.facts.get(value)
+        if fact is not None and (not table.has_lessons or fact.value is not None):
+            return fact
+        return table.seen_from(self.cursor.parent, value)
 
     def kind(self, op: Operation) -> str:
         return self.dialects.meaning(op).kind
@@ -55,26 +64,26 @@ class Rewriter(Bookkeeping):
 
     def single_use(self, value: SSAValue) -> bool:
         """Whether one operation alone reads `value`, so that it dies with that reader."""
-        use = value.first_use
-        if use is None or next_use(use) is None:
+        if has_one_reader(value):
             return True
-        reader = use.operation
-        while use is not None and use.operation is reader:
-            use = next_use(use)
-        if use is not None:
-            self._watch(value)
-        return use is None
+        self._watch(value)
+        return False
 
     def users(self, value: SSAValue) -> list[Operation]:
         """In program order. Those after the current operation may have no facts yet."""
         self._watch(value)
-        readers, positions = readers_of(value), self.worklist.positions
-        return readers if len(readers) < 2 else sorted(set(readers), key=lambda op: positions.get(op, ()))
+        readers = readers_of(value)
+        return readers if len(readers) < 2 else self._in_order(readers)
+
+    def _in_order(self, readers: Sequence[Operation]) -> list[Operation]:
+        positions = self.worklist.positions
+        return sorted(set(readers), key=lambda op: positions.get(op, ()))
 
     def few_users(self, value: SSAValue, limit: int) -> list[Operation] | None:
         """As `users`, but None for a value with over `limit` uses, at a cost that does not grow with them."""
         self._watch(value)
-        return None if next(islice(value.uses, limit, None), None) else self.users(value)
+        readers = readers_of(value, limit + 1)
+        return None if len(readers) > limit else readers if len(readers) < 2 else self._in_order(readers)
 
     def find_user(self, value: SSAValue, test: Callable[[Operation], object]) -> Operation | None:
         """One of the readers that pass `test`. Unlike `users`, it looks no further than that one."""
@@ -151,8 +160,8 @@ class Rewriter(Bookkeeping):
     def materialize(self, value: Tensor, semantics: Semantics | None = None) -> SSAValue | None:
         """A constant of the first dialect, or of the given one. One that is at hand is reused."""
         semantics = semantics or self.dialects.semantics[0]
-        for found in self.available.before((semantics, value), self.cursor):
-            return found
+        if found := self.available.before((semantics, value), self.cursor):
+            return found[0]
         op = semantics.constant(value)
         return op and self.insert(op).results[0]
 
@@ -164,9 +173,8 @@ class Rewriter(Bookkeeping):
             owner.inherit(old, new)
         if new.first_use is None:
             self._wake((USED, new))
-        for use in tuple(old.uses):
-            use.operation.operands[use.index] = new
-            self.changed(use.operation)
+        for reader in replace_uses(old, new):
+            self.changed(reader)
         self._wake(new)
         self.lost_use(old)
 
@@ -185,14 +193,14 @@ class Rewriter(Bookkeeping):
         self.cursor.parent.insert_op_before(op, self.cursor)
         self.adopt(op, self.cursor)
         for result in op.results:
-            for use in result.uses:
-                self.changed(use.operation)
+            for reader in readers_of(result):
+                self.changed(reader)
 
     def inline(self, block: Block, arguments: Sequence[SSAValue], *, copy: bool = False) -> list[SSAValue]:
         """Moves or copies a block's operations to the insertion point, and returns what it yields."""
         terminator = block.last_op
         assert terminator is not None
-        body = [op for op in block.ops if op is not terminator]
+        body = ops_of(block)[:-1]
         if copy:
             self.copied_operations += sum(1 for _ in block.walk())
             copies: dict[SSAValue, SSAValue] = dict(zip(block.args, arguments, strict=True))
@@ -207,10 +215,9 @@ class Rewriter(Bookkeeping):
 
     def insert_unvisited(self, op: Operation) -> Operation:
         """As `insert`, but leaves inference, and so any error in `op`, to its visit."""
-        assert self.cursor.parent is not None
         if type(op.location) is UnknownLoc:
             op.location = self.cursor.location
-        self.cursor.parent.insert_op_before(op, self.cursor)
+        insert_new(op, self.cursor)
         self.created.append(op)
         self.adopt(op, self.cursor)
         return op

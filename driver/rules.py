@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from .semantics import Meaning
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -80,20 +82,44 @@ class RuleSet:
         return RuleSet([*self, *other])
 
 
-class RuleIndex:
-    """Finds the rules for a kind of operation and for its traits, in their order. Those for `ANY_KIND` come last."""
+class Candidates(dict[frozenset[str], Sequence[Rule]]):
+    """The rules for one kind of operation. By the kinds that make its operands, it has those that may apply."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self.depends_on_sources = any(rule.after for rule in rules)
+
+    def __missing__(self, sources: frozenset[str]) -> Sequence[Rule]:
+        found = self[sources] = [rule for rule in self.rules if not rule.after or rule.after & sources]
+        return found
+
+
+class RuleIndex(dict[Meaning, tuple[Candidates, Candidates]]):
+    """The prompt and the late rules for an operation's kind and traits, in their order.
+
+    Those for `ANY_KIND` come last.
+    """
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._numbered: dict[str, list[tuple[int, Rule]]] = {}
         for number, rule in enumerate(rules):
             for kind in rule.kinds:
                 self._numbered.setdefault(kind, []).append((number, rule))
-        self._found: dict[tuple[str, frozenset[str]], list[Rule]] = {}
+        self._by_kind: dict[tuple[str, frozenset[str]], tuple[Candidates, Candidates]] = {}
 
-    def rules_for(self, kind: str, traits: frozenset[str]) -> list[Rule]:
-        found = self._found.get((kind, traits))
-        if found is None:
-            own = dict(entry for key in (kind, *traits) for entry in self._numbered.get(key, ()))
-            general = (rule for _, rule in self._numbered.get(ANY_KIND, ()))
-            found = self._found[kind, traits] = [*map(own.__getitem__, sorted(own)), *general]
+    def __missing__(self, meaning: Meaning) -> tuple[Candidates, Candidates]:
+        key = meaning.kind, meaning.traits
+        if key not in self._by_kind:
+            own = dict(
+                entry for name in (meaning.kind, *meaning.traits) for entry in self._numbered.get(name, ())
+            )
+            rules = [
+                *map(own.__getitem__, sorted(own)),
+                *(rule for _, rule in self._numbered.get(ANY_KIND, ())),
+            ]
+            self._by_kind[key] = (
+                Candidates([rule for rule in rules if not rule.late]),
+                Candidates([rule for rule in rules if rule.late]),
+            )
+        found = self[meaning] = self._by_kind[key]
         return found

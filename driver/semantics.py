@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType, UnregisteredOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import HasFolder, IsTerminator
 
-from ..ir.internals import copy_name_hint
+from ..ir.internals import copy_name_hint, ops_under
 from ..values.errors import XonnxError
 from ..values.fact import UNKNOWN, Fact
 from ..values.tensor import Tensor
@@ -143,7 +143,9 @@ class Dialects:
     def is_pure(self, op: Operation) -> bool:
         if not op.regions:
             return self.meaning(op).pure
-        return self.meaning(op).pure and all(m.pure or m.is_terminator for m in map(self.meaning, op.walk()))
+        return self.meaning(op).pure and all(
+            m.pure or m.is_terminator for m in map(self.meaning, ops_under(op))
+        )
 
     def describe(self, op: Operation) -> tuple[str, str | None]:
         owner = self.owner(op)

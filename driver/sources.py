@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Literal
 
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
 from ..ir.internals import is_result
 from ..values.dim import Dim, Expr, untwinned
@@ -43,9 +43,9 @@ class Sources:
         position = self._position(value)
         if position is None or self._places.get((key, value)) is position:
             return False
-        assert isinstance(value, OpResult | BlockArgument)
         self._places[key, value] = position
-        insort(self._filed.setdefault((block, key), []), (position, value.index, next(self._tickets), value))
+        entry = position, value.index, next(self._tickets), value  # pyright: ignore[reportAttributeAccessIssue]
+        insort(self._filed.setdefault((block, key), []), entry)
         return True
 
     def in_block(self, key: Key, block: Block | None) -> Iterator[SSAValue]:

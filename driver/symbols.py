@@ -38,10 +38,20 @@ class Symbols:
 
     def settle(self, value: SSAValue, fact: Fact, chosen: dict[Dim, Dim]) -> Fact:
         """Swaps provisional symbols for stable ones. `chosen` is shared by the results of an operation."""
-        if fact.value is not None:
+        kind, dtype, shape, contents, items = fact[:5]
+        if contents is not None:
             return fact
-        if fact.shape is not None and len(fact.shape) > _MAX_RANK:
-            return tensor(fact.dtype)
+        if shape is not None and len(shape) > _MAX_RANK:
+            return tensor(dtype)
+        if kind == "tensor" and items is None and dtype is not I64 and dtype is not I32:
+            for size in shape or ():
+                if type(size) is Expr and (size.provisional or size.hi > MAX_SIZE):
+                    break
+            else:
+                return fact
+        return self._named(value, fact, chosen)
+
+    def _named(self, value: SSAValue, fact: Fact, chosen: dict[Dim, Dim]) -> Fact:
         if _is_provisional(fact):
             fact = self._without_provisional(value, fact, chosen)
         for size in fact.shape or ():
@@ -131,14 +141,15 @@ class Equalities:
         self._known: dict[Dim, Dim] = {}  # what `_resolved` gave since the last lesson
 
     def apply(self, fact: Fact) -> Fact:
+        if fact.value is not None:
+            return fact
         if self.parent is not None:
             fact = self.parent.apply(fact)
-        values = self.values
-        if values and fact.value is None:
+        if self.values:
+            solved = self.values.keys()
             for dim in fact.symbolic_dims():
-                for atom in dim.symbols:
-                    if atom in values:
-                        return fact.map_dims(self._resolved)
+                if not solved.isdisjoint(dim.symbols):
+                    return fact.map_dims(self._resolved)
         return fact
 
     def learn(self, a: Dim, b: Dim) -> Atom | None:

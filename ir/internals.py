@@ -21,25 +21,68 @@ if TYPE_CHECKING:
 operands_of: Callable[[Operation], Sequence[SSAValue]] = attrgetter("_operands")
 """The operands as they are now, as a tuple that can be a key."""
 
-next_use: Callable[[Use], Use | None] = attrgetter("_next_use")
-
 _NOWHERE = UnknownLoc()
 
 if TYPE_CHECKING:
 
     def is_result(value: object) -> TypeIs[OpResult]: ...
 
+    def is_value(value: object) -> TypeIs[SSAValue]: ...
+
 else:
-    # `isinstance(value, OpResult)` without the slow search for virtual subclasses.
+    # `isinstance` without the slow search for virtual subclasses.
     is_result = partial(type.__instancecheck__, OpResult)
+    is_value = partial(type.__instancecheck__, SSAValue)
 
 
-def readers_of(value: SSAValue) -> list[Operation]:
-    """The operation of each use, in the order of `value.uses`."""
+def ops_of(block: Block) -> list[Operation]:
+    """`list(block.ops)`"""
+    found, op = [], block._first_op
+    while op is not None:
+        found.append(op)
+        op = op._next_op
+    return found
+
+
+def ops_under(root: Operation, enters: Callable[[Operation], bool] | None = None) -> list[Operation]:
+    """`root.walk()` without `root`. If `enters` is given, the regions of other operations are left out."""
+    found: list[Operation] = []
+    for region in root.regions:
+        for block in region.blocks:
+            op = block._first_op
+            while op is not None:
+                found.append(op)
+                if op.regions and (enters is None or enters(op)):
+                    found += ops_under(op, enters)
+                op = op._next_op
+    return found
+
+
+def readers_of(value: SSAValue, limit: int = -1) -> list[Operation]:
+    """The operation of each use, in the order of `value.uses`; with a `limit`, of no more than that many."""
     readers, use = [], value.first_use
-    while use is not None:
+    while use is not None and limit:
         readers.append(use._operation)
+        use, limit = use._next_use, limit - 1
+    return readers
+
+
+def has_one_reader(value: SSAValue) -> bool:
+    """Or none. A reader may use it several times."""
+    first = use = value.first_use
+    while use is not None and first is not None:
+        if use._operation is not first._operation:
+            return False
         use = use._next_use
+    return True
+
+
+def replace_uses(old: SSAValue, new: SSAValue) -> list[Operation]:
+    """Returns what `readers_of(old)` was."""
+    readers = []
+    while (use := old.first_use) is not None:
+        readers.append(use._operation)
+        use._operation.operands[use._index] = new
     return readers
 
 
@@ -67,6 +110,18 @@ class QuickResult(OpResult):
     if not TYPE_CHECKING:
         type = property(attrgetter("_type"))
         owner = property(attrgetter("op"))
+
+
+class QuickBlock(Block):
+    """A block that is hashed, compared and read without a call into Python."""
+
+    __hash__ = object.__hash__  # pyright: ignore[reportAssignmentType]
+    __eq__ = object.__eq__  # pyright: ignore[reportAssignmentType]
+
+    if not TYPE_CHECKING:
+        first_op = property(attrgetter("_first_op"))
+        last_op = property(attrgetter("_last_op"))
+        args = property(attrgetter("_args"))
 
 
 class _Results(SSAValues[Any]):
@@ -104,22 +159,31 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
         regions: Sequence[Region] = (),
         location: LocationAttr | None = None,
     ) -> Self:
-        """Like `create`, but takes the two dictionaries as they are."""
+        """Like `create`, but leaves each entry in the dictionary that it is given in."""
         # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
         op = object.__new__(cls)
-        uses: list[Use] = []
-        op._operands = values = _Operands(operands) if operands else _NO_OPERANDS
-        if values:
-            values.op = op
+        if operands:
+            op._operands = values = _Operands(operands)
+            values.op, uses = op, []
             for operand in values:
-                uses.append(use := Use(op, len(uses)))
-                operand.add_use(use)
-        op._operand_uses = tuple(uses)
+                use = object.__new__(Use)
+                use._operation, use._index, use._prev_use = op, len(uses), None
+                use._next_use = first = operand.first_use
+                if first is not None:
+                    first._prev_use = use
+                operand.first_use = use
+                uses.append(use)
+            op._operand_uses = tuple(uses)
+        else:
+            op._operands, op._operand_uses = _NO_OPERANDS, ()
         results: list[OpResult] = []
         for type_ in result_types:
-            results.append(QuickResult(type_, op, len(results)))
+            result = object.__new__(QuickResult)
+            result._type, result.op, result.index = type_, op, len(results)
+            result.first_use = result._name = None
+            results.append(result)
         op.results = _Results(results)
-        op.properties, op.attributes = dict(properties), dict(attributes)
+        op.properties, op.attributes = {**properties}, {**attributes}
         op.location = location or _NOWHERE
         op.parent = op._next_op = op._prev_op = None
         for region in regions:
@@ -170,6 +234,17 @@ def append_new(block: Block, op: Operation) -> None:
         block._first_op = op
     else:
         last._next_op = op
+
+
+def insert_new(op: Operation, before: Operation) -> None:
+    """`insert_op_before` for an operation that is in no block, and so needs no checks."""
+    block, previous = before.parent, before._prev_op
+    assert block is not None and op.parent is None
+    op.parent, op._prev_op, op._next_op, before._prev_op = block, previous, before, op
+    if previous is None:
+        block._first_op = op
+    else:
+        previous._next_op = op
 
 
 def resume_from(parser: AttrParser, position: int) -> None:

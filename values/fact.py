@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, cast
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -24,6 +24,7 @@ VARYING = symbol("?", -math.inf, math.inf)
 """Stands for a size that is not one quantity, as among the members of a sequence. Never compute with it."""
 
 _MAX_SCANNED = 1 << 20
+_new = tuple.__new__  # makes a fact from all its fields at half the cost of calling the class
 
 
 class RankUnknown(Exception):
@@ -51,7 +52,9 @@ class Fact(NamedTuple):
 
     @property
     def rank(self) -> int:
-        return len(self.dims)
+        if self.shape is None:
+            raise RankUnknown
+        return len(self.shape)
 
     @property
     def size(self) -> Dim:
@@ -60,7 +63,8 @@ class Fact(NamedTuple):
 
     @property
     def static_shape(self) -> tuple[int, ...] | None:
-        return None if self.shape is None else all_ints(self.shape)
+        shape: Any = self.shape
+        return None if shape is None or Expr in map(type, shape) else shape
 
     @property
     def ints(self) -> tuple[int, ...] | None:
@@ -93,7 +97,7 @@ class Fact(NamedTuple):
         """The type and shape alone: the fact of an elementwise result."""
         if self.value is None and self.items is None and self.limits is None:
             return self
-        return Fact("tensor", self.dtype, self.shape)
+        return _new(Fact, ("tensor", self.dtype, self.shape, None, None, None, None, None, None))
 
     def without_shapes(self) -> Fact:
         if self.element is not None:
@@ -106,14 +110,13 @@ class Fact(NamedTuple):
             return tensor(self.dtype, shape)
         return tensor(self.dtype, shape, self.value_range)
 
-    def symbolic_dims(self) -> Iterator[Expr]:
+    def symbolic_dims(self) -> list[Expr]:
         """Every symbolic size and item, those of members included."""
-        for dim in (*(self.shape or ()), *(self.items or ()), self.length):
-            if isinstance(dim, Expr):
-                yield dim
-        for inner in (self.element, *(self.members or ())):
+        found = [dim for dim in (*(self.shape or ()), *(self.items or ()), self.length) if type(dim) is Expr]
+        for inner in (self.element, *(self.members or ())) if self.kind != "tensor" else ():
             if inner is not None:
-                yield from inner.symbolic_dims()
+                found += inner.symbolic_dims()
+        return found
 
     def map_dims(self, change: Callable[[Dim], Dim]) -> Fact:
         """Applies `change` to every size and item."""
@@ -152,8 +155,8 @@ UNKNOWN = Fact()
 
 
 def all_ints(dims: Iterable[Dim]) -> tuple[int, ...] | None:
-    dims = tuple(dims)
-    return None if Expr in map(type, dims) else cast("tuple[int, ...]", dims)
+    sizes: tuple[Any, ...] = tuple(dims)
+    return None if Expr in map(type, sizes) else sizes
 
 
 def tensor(
@@ -164,15 +167,14 @@ def tensor(
         whole = dtype.limits if dtype is not None and dtype.kind in "iub" else limits
         if limits == whole or not whole[0] <= limits[0] <= limits[1] <= whole[1]:
             limits = None
-    return Fact("tensor", dtype, None if shape is None else tuple(shape), None, None, limits)
+    shape = None if shape is None else tuple(shape)
+    return _new(Fact, ("tensor", dtype, shape, None, None, limits, None, None, None))
 
 
 def constant(value: Tensor) -> Fact:
-    items = None
-    if value.size <= MAX_ITEMS and value.dtype.is_native and value.dtype.kind in "iub":
-        array = value.array.astype(np.int64) if value.dtype.kind == "b" else value.array
-        items = tuple(array.ravel().tolist())
-    return Fact("tensor", value.dtype, value.shape, value, items)
+    dtype = value.dtype
+    items = value.ints if dtype.kind in "iub" and value.size <= MAX_ITEMS and dtype.is_native else None
+    return _new(Fact, ("tensor", dtype, value.shape, value, items, None, None, None, None))
 
 
 def from_items(dtype: DType, shape: Iterable[Dim], items: Iterable[Dim]) -> Fact:
@@ -184,7 +186,7 @@ def from_items(dtype: DType, shape: Iterable[Dim], items: Iterable[Dim]) -> Fact
     if Expr in map(type, items):
         return Fact("tensor", dtype, shape, None, items)
     array = np.array(items, dtype.numpy).reshape(cast("tuple[int, ...]", shape))
-    array.flags.writeable = False
+    array.setflags(write=False)
     return Fact("tensor", dtype, shape, Tensor(dtype, array.shape, array, None), items)
 
 

@@ -30,6 +30,7 @@ class Atom:
     """A factor that is no sum or product: a symbol, or a function such as `min` of two `Dim`s."""
 
     __slots__ = (
+        "_expr",
         "args",
         "at_most",
         "hi",
@@ -51,19 +52,28 @@ class Atom:
         self.serial = next(_serials)
         # An expression is interned in its youngest atom, so that no table outlives its symbols.
         self.interned: dict[Any, Any] = {}
-        inner = [arg for arg in args if isinstance(arg, Expr)]
-        self.symbols: tuple[Atom, ...] = _union([arg.symbols for arg in inner]) if args else (self,)
-        self.weight: int = 1 + sum(arg.weight for arg in inner)
-        self.nesting: int = 1 + max((_nesting(arg) for arg in inner), default=0)
-        self.provisional: bool = any(arg.provisional for arg in inner)
+        self.symbols: tuple[Atom, ...] = () if args else (self,)
+        self.weight = self.nesting = 1
+        self.provisional = False
+        for arg in args:
+            if isinstance(arg, Expr):
+                self.symbols = _union(self.symbols, arg.symbols)
+                self.weight += arg.weight
+                self.nesting = max(self.nesting, arg.nesting + 1)
+                self.provisional |= arg.provisional
         self.name: str | None = None
         self.at_most: Expr | None = None
         self.is_size = True
         self.twin_of: Atom | None = None  # see `positive_twin`
+        self._expr: Expr | None = None
 
     @property
     def expr(self) -> Expr:
-        return _intern((((self,), 1),), 0)
+        if self._expr is not None:
+            return self._expr
+        found = _intern((((self,), 1),), 0)
+        self._expr = found if found.atom is self else None  # a stand-in is new each time
+        return found
 
 
 class Expr:
@@ -77,6 +87,7 @@ class Expr:
         "constant",
         "hi",
         "lo",
+        "nesting",
         "proofs",
         "provisional",
         "simplest",
@@ -89,21 +100,24 @@ class Expr:
         self.terms, self.constant = terms, constant
         self.proofs: dict[int, bool] | None = None  # by depth, whether it was shown not to be negative
         self.simplest: Dim | None = None  # what `dim.simplified` found
-        atoms = [atom for monomial, _ in terms for atom in monomial]
-        # Set where the whole expression is one atom.
-        self.atom: Atom | None = atoms[0] if len(atoms) == 1 and terms[0][1] == 1 and not constant else None
-        self.symbols: tuple[Atom, ...] = _union([atom.symbols for atom in atoms])
-        self.weight: int = sum(atom.weight for atom in atoms)
-        self.provisional: bool = any(atom.provisional for atom in atoms)
-        self.lo: Bound = constant
-        self.hi: Bound = constant
+        symbols: tuple[Atom, ...] = ()
+        weight = nesting = 0
+        provisional = False
+        least: Bound = constant
+        most: Bound = constant
         for monomial, coefficient in terms:
             lo = hi = coefficient
             for atom in monomial:
                 lo, hi = interval_product(lo, hi, atom.lo, atom.hi)
-            self.lo += lo
-            self.hi += hi
-        self.lo, self.hi = _tame(self.lo, self.hi)
+                symbols = _union(symbols, atom.symbols)
+                weight, nesting = weight + atom.weight, max(nesting, atom.nesting)
+                provisional |= atom.provisional
+            least, most = least + lo, most + hi
+        self.symbols, self.weight, self.nesting, self.provisional = symbols, weight, nesting, provisional
+        self.lo, self.hi = _tame(least, most)
+        monomial, coefficient = terms[0]
+        # Set where the whole expression is one atom.
+        self.atom = monomial[0] if len(terms) == len(monomial) == coefficient == 1 and not constant else None
 
     def __add__(self, other: Dim) -> Dim:
         if not isinstance(other, Expr):
@@ -138,7 +152,14 @@ class Expr:
         return self * -1
 
     def __sub__(self, other: Dim) -> Dim:
-        return 0 if self is other else self + other * -1
+        if not isinstance(other, Expr):
+            return _intern(self.terms, self.constant - int(other)) if other else self
+        if self.terms == other.terms:
+            return self.constant - other.constant
+        terms = dict(self.terms)
+        for monomial, coefficient in other.terms:
+            terms[monomial] = terms.get(monomial, 0) - coefficient
+        return from_terms(terms, self.constant - other.constant)
 
     def __rsub__(self, other: Dim) -> Dim:
         return -self + other
@@ -204,10 +225,10 @@ def function(kind: str, a: Dim, b: Dim, lo: Bound, hi: Bound) -> Dim:
     """The atom `kind(a, b)`, of which at least one argument is symbolic."""
     if lo == hi:
         return int(lo)
-    table = _union([arg.symbols for arg in (a, b) if isinstance(arg, Expr)])[-1].interned
-    if (kind, a, b) not in table:
-        table[kind, a, b] = Atom(kind, (a, b), lo, hi)
-    atom = table[kind, a, b]
+    table = max([arg.symbols[-1] for arg in (a, b) if isinstance(arg, Expr)], key=_serial).interned
+    atom = table.get((kind, a, b))
+    if atom is None:
+        atom = table[kind, a, b] = Atom(kind, (a, b), lo, hi)
     return atom.expr if atom.nesting <= MAX_NESTING else _stand_in((atom.expr,), lo, hi)
 
 
@@ -236,6 +257,8 @@ def monomial_order(monomial: Monomial) -> tuple[int, list[int]]:
 
 
 def interval_product(a_lo: Bound, a_hi: Bound, b_lo: Bound, b_hi: Bound) -> tuple[Bound, Bound]:
+    if a_lo >= 0 and b_lo >= 0 and a_hi > 0 and b_hi > 0:
+        return _tame(a_lo * b_lo, a_hi * b_hi)
     corners = [a * b if a and b else 0 for a in (a_lo, a_hi) for b in (b_lo, b_hi)]
     return _tame(min(corners), max(corners))
 
@@ -247,14 +270,10 @@ def _tame(lo: Bound, hi: Bound) -> tuple[Bound, Bound]:
     return (-math.inf if lo < -_HUGE else min(lo, _HUGE)), (math.inf if hi > _HUGE else max(hi, -_HUGE))
 
 
-def _nesting(dim: Expr) -> int:
-    return max(atom.nesting for monomial, _ in dim.terms for atom in monomial)
-
-
-def _union(groups: list[tuple[Atom, ...]]) -> tuple[Atom, ...]:
-    if len(groups) == 1:
-        return groups[0]
-    return tuple(sorted({atom for group in groups for atom in group}, key=_serial))
+def _union(a: tuple[Atom, ...], b: tuple[Atom, ...]) -> tuple[Atom, ...]:
+    if not a or a[-1].serial < b[0].serial:
+        return a + b
+    return a if a == b else tuple(sorted({*a, *b}, key=_serial))
 
 
 def _stand_in(parts: tuple[Expr, ...], lo: Bound, hi: Bound) -> Expr:

@@ -34,6 +34,11 @@ def byte_size(dtype: DType, count: int) -> int:
     return (count * dtype.bits + 7) // 8
 
 
+def _is_as_in_files(dtype: DType) -> bool:
+    """Whether an array's memory holds the very bytes of a file."""
+    return dtype.is_native and dtype.kind in "fiu" and sys.byteorder == "little"
+
+
 def _swap_if_big_endian(octets: Array, dtype: DType) -> Array:
     word = dtype.bits // (16 if dtype.kind == "c" else 8)
     if sys.byteorder == "little" or word <= 1:
@@ -43,13 +48,16 @@ def _swap_if_big_endian(octets: Array, dtype: DType) -> Array:
 
 def decode(raw: Bytes, dtype: DType, count: int) -> Array:
     """The first `count` elements of little-endian, densely packed bytes, as a flat array."""
-    octets = np.frombuffer(raw, np.uint8, byte_size(dtype, count))
-    if dtype.kind == "b":
-        return octets != 0
-    if dtype.bits < 8:
-        bits = np.unpackbits(octets, count=count * dtype.bits, bitorder="little")
-        octets = np.packbits(bits.reshape(count, dtype.bits), axis=1, bitorder="little").reshape(count)
-    array = _swap_if_big_endian(octets, dtype).view(dtype.numpy)
+    if _is_as_in_files(dtype):
+        array = np.frombuffer(raw, dtype.numpy, count)
+    else:
+        octets = np.frombuffer(raw, np.uint8, byte_size(dtype, count))
+        if dtype.kind == "b":
+            return octets != 0
+        if dtype.bits < 8:
+            bits = np.unpackbits(octets, count=count * dtype.bits, bitorder="little")
+            octets = np.packbits(bits.reshape(count, dtype.bits), axis=1, bitorder="little").reshape(count)
+        array = _swap_if_big_endian(octets, dtype).view(dtype.numpy)
     return array if array.flags.aligned else array.copy()
 
 
@@ -66,19 +74,20 @@ def encode(array: Array) -> memoryview:
 class Tensor:
     """An immutable tensor held as an array, a splat, or bytes of a file. Equality is by bits."""
 
-    __slots__ = ("_array", "_common", "_hash", "_raw", "dtype", "shape", "size")
+    __slots__ = ("_array", "_common", "_hash", "_ints", "_raw", "dtype", "shape", "size")
 
     def __init__(self, dtype: DType, shape: tuple[int, ...], array: Array | None, raw: Bytes | None) -> None:
         self.dtype, self.shape, self.size = dtype, shape, math.prod(shape)
         self._array, self._raw = array, raw
         self._hash: int | None = None
+        self._ints: tuple[int, ...] | None = None
         self._common: Any = _NOT_ASKED
 
     @staticmethod
     def of(values: Any, dtype: DType | None = None) -> Tensor:
         """Wraps an array without copying, so the caller must not change it later."""
         array = native(values if dtype is None else np.asarray(values, dtype.numpy)).view()
-        array.flags.writeable = False
+        array.setflags(write=False)
         return Tensor(dtype or dtypes.from_numpy(array.dtype), array.shape, array, None)
 
     @staticmethod
@@ -91,7 +100,7 @@ class Tensor:
         """Wraps little-endian bytes, such as a slice of a mapped file, without reading them."""
         if dtype is STRING:
             raise FormatError("a tensor of strings cannot be stored as raw bytes")
-        if any(size < 0 for size in shape):
+        if shape and min(shape) < 0:
             raise FormatError(f"a tensor's shape {list(shape)} has a negative size")
         needed = byte_size(dtype, math.prod(shape))
         if len(raw) != needed:
@@ -104,7 +113,7 @@ class Tensor:
         if self._array is None:
             assert self._raw is not None
             array = decode(self._raw, self.dtype, self.size).reshape(self.shape)
-            array.flags.writeable = False
+            array.setflags(write=False)
             if array.base is None or self.size > _COMPARED_BYTES:
                 return array  # a large one may be a copy, which must not stay in memory
             self._array = array
@@ -114,6 +123,20 @@ class Tensor:
     def raw(self) -> Bytes:
         """The little-endian bytes. A splat is expanded; strings have none."""
         return self._raw if self._raw is not None else encode(self.array)
+
+    def to_bytes(self) -> bytes:
+        """`raw`, as protobuf takes it."""
+        if self._raw is None and _is_as_in_files(self.dtype):
+            return self.array.tobytes()
+        return bytes(self.raw)
+
+    @property
+    def ints(self) -> tuple[int, ...]:
+        """The flat elements of a small integer or bool tensor. Each visit of a constant asks, so they are kept."""
+        if self._ints is None:
+            array = self.array.astype(np.int64) if self.dtype.kind == "b" else self.array
+            self._ints = tuple(array.ravel().tolist())
+        return self._ints
 
     @property
     def nbytes(self) -> int:
@@ -130,12 +153,17 @@ class Tensor:
         array = self._array
         if array is None or self.size <= 1:
             return self.size == 1
-        return not any(step and size > 1 for step, size in zip(array.strides, array.shape))
+        strides = array.strides
+        return 0 in strides and not any(step and size > 1 for step, size in zip(strides, array.shape))
 
     def uniform(self) -> Tensor | None:
         """The scalar that every element equals bit for bit, if there is one."""
         if self.size == 0:
             return None
+        if self.dtype.kind in "fiu" and (width := self.dtype.bits // 8):
+            sample = self._sample()
+            if sample[width:] != sample[:-width]:
+                return None
         head = self._head(_HASHED_ELEMENTS)
         first = head[:1].reshape(())
         if self.is_splat or (_all_are(head, first) and _all_are(self.array, first)):
@@ -169,15 +197,16 @@ class Tensor:
             return decode(self._raw, self.dtype, min(count, self.size))
         return self.array.flat[:count]
 
+    def _sample(self) -> bytes:
+        """The start of `raw`. A few elements tell weights apart without reading them."""
+        if self._raw is not None:
+            return bytes(self._raw[: _HASHED_ELEMENTS * self.dtype.bits // 8])
+        head = self._head(_HASHED_ELEMENTS)
+        return head.tobytes() if _is_as_in_files(self.dtype) else bytes(encode(head))
+
     def __hash__(self) -> int:
-        # A few elements tell weights apart without reading them.
         if self._hash is None:
-            if self.dtype is STRING:
-                sample = tuple(self._head(_HASHED_ELEMENTS))
-            elif self._raw is not None:
-                sample = bytes(self._raw[: byte_size(self.dtype, _HASHED_ELEMENTS)])
-            else:
-                sample = bytes(encode(self._head(_HASHED_ELEMENTS)))
+            sample = tuple(self._head(_HASHED_ELEMENTS)) if self.dtype is STRING else self._sample()
             self._hash = hash((self.dtype.code, self.shape, sample))
         return self._hash
 
@@ -190,7 +219,9 @@ class Tensor:
             return False
         if self.dtype is STRING:
             return bool(np.array_equal(self.array, other.array))
-        if self.size > 1 and (self.is_splat or other.is_splat):
+        if self.size <= _HASHED_ELEMENTS:
+            return self._sample() == other._sample()
+        if self.is_splat or other.is_splat:
             return self.uniform() == other.uniform()
         ours, theirs = self.raw, other.raw
         if len(ours) <= _COMPARED_BYTES:

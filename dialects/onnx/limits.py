@@ -34,7 +34,7 @@ def check_rank(rank: int) -> None:
 def check_shape(shape: Sequence[int]) -> None:
     """For the shape of a constant."""
     check_rank(len(shape))
-    if any(size < 0 for size in shape):
+    if shape and min(shape) < 0:
         raise FormatError(f"a tensor's shape {list(shape)} has a negative size")
     if math.prod(filter(None, shape)) > MAX_ELEMENTS:
         raise FormatError(f"a tensor's shape {list(shape)} is past the limit of 2^48 elements")

@@ -25,7 +25,7 @@ from ...dialects.onnx.operations import (
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import NONE, tensor_type
 from ...dialects.onnx.verifier import check_call, check_signature
-from ...ir.internals import append_new
+from ...ir.internals import QuickBlock, append_new
 from ...ops.schemas import STANDARD_DOMAINS, Schema, history
 from ...values.errors import FormatError, InvalidModelError, XonnxError
 from ..io.weights_in import WeightSource
@@ -94,7 +94,7 @@ class GraphReader:
         self._values = dict(outer)
         self._declared: dict[str, Declared] = {}
         self._operators: dict[tuple[str, str], _Operator] = {}
-        self.block = Block()
+        self.block: Block = QuickBlock()
 
     def read_graph(self, graph: pb.GraphProto, terminator: type[OnnxOp]) -> Graph:
         self.declare(graph.value_info)

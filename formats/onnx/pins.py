@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 
-from ...dialects.onnx.annotations import DOMAIN, GRAPHS, OPAQUE, PINNED, notes_for_each
+from ...dialects.onnx.annotations import DOMAIN, GRAPHS, OPAQUE, PINNED, Notes, notes_for_each
 from ...dialects.onnx.attributes import decode
 from ...dialects.onnx.node import RESULT_NAMES
+from ...ir.internals import ops_under
 from .notes import write_notes
 from .protos import pb
 
@@ -18,14 +19,10 @@ def pin_named_values(module: ModuleOp) -> None:
     model, graph = pb.ModelProto(), pb.GraphProto()
     if OPAQUE in module.attributes:
         write_notes(model, {OPAQUE: module.attributes[OPAQUE]})
-    pending = list(module.body.ops)
-    graphs = [op.attributes for op in pending if DOMAIN not in op.attributes]
-    while pending:
-        op = pending.pop()
-        graphs += notes_for_each(op.attributes, GRAPHS, len(op.regions))
-        pending += [
-            inner for region in op.regions for block in region.blocks for inner in block.ops if inner.regions
-        ]
+    graphs: list[Notes] = [op.attributes for op in module.body.ops if DOMAIN not in op.attributes]
+    for op in ops_under(module):
+        if op.regions:
+            graphs += notes_for_each(op.attributes, GRAPHS, len(op.regions))
     for notes in graphs:
         if OPAQUE in notes:
             write_notes(graph, {OPAQUE: notes[OPAQUE]})

@@ -103,7 +103,7 @@ def write_tensor(proto: pb.TensorProto, tensor: Tensor, sink: WeightSink | None)
     if tensor.dtype is dtypes.STRING:
         proto.string_data.extend(map(to_bytes, tensor.array.reshape(-1)))
     elif sink is None or not sink.take(proto, tensor):
-        proto.raw_data = bytes(tensor.raw)
+        proto.raw_data = tensor.to_bytes()
 
 
 def read_sparse(proto: pb.SparseTensorProto, source: WeightSource) -> SparseTensor:

@@ -18,7 +18,7 @@ from ...driver.inference import FactTable
 from ...driver.report import Report
 from ...driver.rewriter import Rewriter
 from ...driver.semantics import Semantics
-from ...ir.internals import is_result, operands_of, set_type
+from ...ir.internals import is_result, is_value, operands_of, ops_under, set_type
 from ...ops import schemas
 from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
 from ...ops.schemas import Schema
@@ -81,7 +81,7 @@ class Graph(Rewriter):
             return None
         if kinds and self.dialects.meaning(op).kind not in kinds:
             return None
-        self._watch(op)
+        self._watchers[op][self.current] = None
         return op
 
     def reader(self, user: Operation, *kinds: str) -> Op | None:
@@ -91,11 +91,9 @@ class Graph(Rewriter):
     def sole_producer(self, value: Value | None, *kinds: str) -> Op | None:
         """The producer, if it has no other reader and stands in this block, so that it can be absorbed."""
         op = self.producer(value, *kinds)
-        return (
-            op
-            if op is not None and op.parent is self.current.parent and self.single_use(cast(Value, value))
-            else None
-        )
+        if op is None or value is None or op.parent is not self.current.parent:
+            return None
+        return op if self.single_use(value) else None
 
     def version(self, op: Op) -> int:
         schema = self.opsets.schema_of(op)
@@ -113,8 +111,8 @@ class Graph(Rewriter):
 
     def attr(self, op: Op, name: str) -> Any:
         """An attribute, or its default, or None."""
-        if name in op.properties:
-            return decode(op.properties[name])
+        if (given := op.properties.get(name)) is not None:
+            return decode(given)
         schema = self.opsets.schema_of(op)
         default = schema.attributes[name].default if schema and name in schema.attributes else None
         return tuple(default) if isinstance(default, list) else default
@@ -223,6 +221,8 @@ class Graph(Rewriter):
     def _is_refused(self, op: Operation, objection: Objection) -> bool:
         if self._sensitivity is None:
             self._sensitivity = Sensitivity(self.root, self.table, self.onnx.functions)
+        if self._sensitivity.are_unmarked(op.results):
+            return False
         reason = objection(self._sensitivity, op.results)
         if reason is not None:
             self.decline(reason)
@@ -237,7 +237,8 @@ class Graph(Rewriter):
     def adopt(self, op: Operation, before: Operation | None) -> None:
         super().adopt(op, before)
         if self._sensitivity is not None:
-            self._sensitivity.changed.update(dict.fromkeys(op.walk() if op.regions else (op,)))
+            for inner in (op, *ops_under(op)) if op.regions else (op,):
+                self._sensitivity.changed[inner] = None
 
     def wake_postponed(self) -> bool:
         return super().wake_postponed() or self._retry_refusals()
@@ -364,12 +365,14 @@ class Graph(Rewriter):
                 inputs[position] = value
             elif value is not None:
                 properties |= self._attribute(kind, schema, name, value)
-        while inputs and (inputs[-1] is None or (isinstance(inputs[-1], SSAValue) and is_absent(inputs[-1]))):
+        while inputs and (inputs[-1] is None or (is_value(inputs[-1]) and is_absent(inputs[-1]))):
             inputs.pop()
-        return [self._operand(schema, inputs, index) for index in range(len(inputs))], properties
+        return [
+            x if is_value(x) else self._operand(schema, inputs, at) for at, x in enumerate(inputs)
+        ], properties
 
     def _attribute(self, kind: str, schema: Schema | None, name: str, value: Any) -> dict[str, Attribute]:
-        if isinstance(value, SSAValue):
+        if is_value(value):
             if is_absent(value):
                 return {}
             value = self.array(value)
@@ -387,8 +390,6 @@ class Graph(Rewriter):
 
     def _operand(self, schema: Schema | None, inputs: Sequence[Any], index: int) -> Value:
         given = inputs[index]
-        if isinstance(given, SSAValue):
-            return given
         if given is None:
             return self.absent()
         port = schema and schemas.port_at(schema.inputs, index)
@@ -400,12 +401,7 @@ class Graph(Rewriter):
         ):
             for position, other in enumerate(inputs):
                 sibling = schemas.port_at(schema.inputs, position)
-                if (
-                    isinstance(other, SSAValue)
-                    and not is_absent(other)
-                    and sibling
-                    and sibling.type == port.type
-                ):
+                if is_value(other) and not is_absent(other) and sibling and sibling.type == port.type:
                     dtype = self.fact(other).dtype
                     if dtype is None:
                         raise InvalidModelError("the element type is unknown")

@@ -17,6 +17,7 @@ from ...dialects.onnx.operations import ConstantOp, OnnxOp, class_of_kind, opera
 from ...dialects.onnx.opsets import Opsets, least_ir_version, state_opsets, stated_opsets
 from ...driver.bookkeeping import operations_in
 from ...driver.rules import RuleSet
+from ...ir.internals import ops_under
 from ...ops import schemas
 from ...ops.schemas import Schema
 from ...values.errors import InputError, UnsupportedError
@@ -69,7 +70,7 @@ def is_standard(module: ModuleOp) -> bool:
     """Whether `standardize` has nothing to do, but for the opset that the detection dialect needs."""
     return stated_opsets(module) is not None and not any(
         op.pinned_version is not None or op.kind == "Dim" if isinstance(op, OnnxOp) else _would_lose_mark(op)
-        for op in module.walk()
+        for op in ops_under(module)
     )
 
 

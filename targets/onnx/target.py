@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 
 from ...dialects.onnx.operations import OnnxOp
 from ...formats import files
+from ...ir.internals import ops_under
 from ...ops.traits import Trait
 from ...passes.framework.graph import Graph, Op
 from ...passes.framework.options import Options
@@ -32,7 +33,8 @@ def _legal(op: Operation, graph: Graph | None = None) -> bool | str:
 
 
 def _is_ready(module: ModuleOp, options: Options) -> bool:
-    return is_standard(module) and all(_legal(op) is True for op in module.walk())
+    one_of_each = {type(op): op for op in ops_under(module)}
+    return is_standard(module) and all(_legal(op) is True for op in one_of_each.values())
 
 
 def _avoids(op: Op, graph: Graph) -> str | None:

@@ -107,18 +107,20 @@ class OnnxSemantics(Semantics):
         )
 
     def _own_meaning(self, op: OnnxOp) -> Meaning:
-        if op.kind in self._fixed:
-            return self._fixed[op.kind]
-        if isinstance(op, CallOp):
+        kind = op.kind
+        if kind in self._fixed:
+            return self._fixed[kind]
+        if type(op) is CallOp:
             return self._call_meaning(op)
-        opsets = self.opsets(op)
+        opsets, operands, properties = self.opsets(op), operands_of(op), op.properties
         key = (
             opsets,
-            op.kind,
+            kind,
             op.pinned_version,
-            tuple([(name, _exact(decode(value))) for name, value in op.properties.items()]),
-            tuple([type(result.type) is NoneType for result in op.results]),
-            tuple(map(is_absent, operands_of(op))) if "." in op.kind else len(operands_of(op)),
+            tuple(map(is_absent, op.results)),
+            tuple(map(is_absent, operands)) if "." in kind else len(operands),
+            *properties,
+            *map(_key_of, properties.values()),
         )
         found = self._meanings.get(key)
         if found is None:
@@ -144,15 +146,20 @@ class OnnxSemantics(Semantics):
         if rule.form is not None and not rule.form.fits(attributes, present, len(op.results)):
             return Meaning(OPAQUE)
         stated = {"by_the_standard": opsets.versions is None} if "by_the_standard" in rule.keywords else {}
-        infer = self._inference(NodeRule(rule, kind, schema, attributes | stated, len(op.results)), opsets)
+        infer = self._inference(
+            NodeRule(rule, kind, schema, attributes | stated, len(op.results)), op, opsets
+        )
         if is_standard and schema and "broadcast" in schema.attributes:
             return Meaning(OPAQUE, infer, pure=True)  # before opset 7; rules assume today's broadcasting
         is_random = self.registry.is_random(kind, len(op.operands))
         traits = self.registry.traits_of(kind)
         kernel = None if is_random or kind in KEPT_FOR_BACK_ENDS else self.registry.find_kernel(kind, version)
-        defaults = {name: spec.default for name, spec in schema.attributes.items()} if schema else {}
+        specs = schema.attributes if schema else {}
+        keys = {name: _key_of(value) for name, value in op.properties.items()}
         given = frozenset(
-            (k, _exact(v)) for k, v in attributes.items() if _exact(v) != _exact(defaults.get(k))
+            (name, key)
+            for name, key in keys.items()
+            if name not in specs or key != _exact(specs[name].default)
         )
         has_twins = not (is_random or op.regions or kind in KEPT_FOR_BACK_ENDS)
         identity = (kind, version, given, tuple(map(is_absent, op.results)))
@@ -182,8 +189,16 @@ class OnnxSemantics(Semantics):
         is_exact = kind in _CORRECTLY_ROUNDED or Trait.MOVES_DATA in self.registry.traits_of(kind)
         return evaluate if is_exact else guarded
 
-    def _inference(self, rule: NodeRule, opsets: Opsets) -> Callable[[Operation, Facts], Facts]:
-        return lambda op, operands: self._against_declared(op, rule.results(operands), opsets)
+    def _inference(self, rule: NodeRule, like: OnnxOp, opsets: Opsets) -> Callable[[Operation, Facts], Facts]:
+        is_plain = opsets.versions is not None and len(like.results) == 1 and not is_absent(like.results[0])
+
+        def infer(op: Operation, operands: Facts) -> Facts:
+            results = rule.results(operands)
+            if is_plain and len(results) == 1 and results[0].dtype is not None:
+                return results  # a declared type could add nothing
+            return self._against_declared(op, results, opsets)
+
+        return infer
 
     def _solver(self, solver: Solver, opsets: Opsets) -> Callable[[Operation, Facts, Regions], Facts]:
         def solve(op: Operation, operands: Facts, regions: Regions) -> Facts:
@@ -302,6 +317,13 @@ def _constant_facts(op: Operation, operands: Facts) -> Facts:
 def _marked_facts(op: Operation, operands: Facts) -> Facts:
     """Neither the body nor the declared types of a dummy say anything of the real results."""
     return [facts.tensor(F32)] * len(op.results)
+
+
+def _key_of(attribute: Attribute) -> Hashable:
+    notes: Any = attribute.__dict__  # attributes are immutable and shared
+    if "_onnx_key" not in notes:
+        notes["_onnx_key"] = _exact(decode(attribute))
+    return notes["_onnx_key"]
 
 
 def _exact(value: Any) -> Hashable:

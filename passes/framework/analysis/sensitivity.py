@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
+from ....dialects.onnx.attributes import decode
 from ....dialects.onnx.functions import is_private
 from ....dialects.onnx.operations import ConstantOp, OnnxOp
 from ....driver.bookkeeping import operations_in
@@ -60,6 +61,7 @@ _BOUNDED = (
     "Tanh",
 )
 _DIVISORS = {"BitCast": _ALL, "Div": slice(1, 2), "Pow": slice(1), "Reciprocal": _ALL}
+_CAUSES = frozenset((*_STEPS, *_PERIODIC, *_DIVISORS, "Cast", "CastLike", "MaxPool", "QuantizeLinear"))
 
 _BLIND_TO_ELEMENTS = frozenset("Dim EyeLike RandomNormalLike RandomUniformLike Shape Size".split())
 _LOSING_ZEROS_SIGN = frozenset(
@@ -92,8 +94,6 @@ class Sensitivity:
 
     def against_rounding(self, values: Sequence[SSAValue]) -> str | None:
         """Why `values` must keep every bit, or None if they need not."""
-        if self._are_unmarked(values):
-            return None
         return self.against_folding_zeros(values) or self._first((Hazard.PHASE,), values)
 
     def against_folding(self, values: Sequence[SSAValue]) -> str | None:
@@ -117,13 +117,13 @@ class Sensitivity:
     def against_reordering_sums(self, values: Sequence[SSAValue]) -> str | None:
         return self._first((Hazard.CHAOS, Hazard.PHASE), values)
 
-    def _are_unmarked(self, values: Sequence[SSAValue]) -> bool:
+    def are_unmarked(self, values: Sequence[SSAValue]) -> bool:
         if self.changed:
             self._catch_up()
         return self._marked.isdisjoint(values)
 
     def _first(self, hazards: Sequence[Hazard], values: Sequence[SSAValue]) -> str | None:
-        if self._are_unmarked(values):
+        if self.are_unmarked(values):
             return None
         for hazard in hazards:
             for value in values:
@@ -135,11 +135,13 @@ class Sensitivity:
     def _catch_up(self) -> None:
         changed, self.changed = self.changed, {}
         for op in changed:
-            if op.parent is None or not (operands_of(op) or op.regions):
+            if type(op) is ConstantOp or (block := op.parent) is None or not (operands_of(op) or op.regions):
                 continue
-            for hazard, values in self._caused_by(op):
-                self._spread(hazard, values, op)
-            parent = op.parent_op() if op is op.parent.last_op else None
+            is_last = op is block.last_op
+            if is_last or not _is_harmless(type(op)):
+                for hazard, values in self._caused_by(op):
+                    self._spread(hazard, values, op)
+            parent = op.parent_op() if is_last else None
             owner = op if parent is None or parent is self._root else parent
             outputs = (*owner.results, *_arguments(owner)) if owner.regions else owner.results
             if self._marked.isdisjoint(outputs):
@@ -182,7 +184,7 @@ class Sensitivity:
     def _casts_to_float(self, op: Operation) -> bool:
         assert isinstance(op, OnnxOp)
         if op.kind == "Cast":
-            to = op.attrs.get("to")
+            to = decode(op.properties["to"]) if "to" in op.properties else None
             return to in _FLOAT_CODES if isinstance(to, int) else self._dtype(op.results[0]) in _FLOATS
         return self._dtype(op.operands[1]) in _FLOATS
 
@@ -193,10 +195,7 @@ class Sensitivity:
         """Whether code that is not analysed here reads the operands."""
         if op.parent is not None and op is op.parent.last_op:
             return isinstance(self._root, FuncOp) and op.parent_op() is self._root and is_private(self._root)
-        if not isinstance(op, OnnxOp) or "." in kind or kind == "Call":
-            return True
-        history = schemas.history(kind)
-        return not (history and history[0].domain == "") and kind != "Dim"
+        return not (isinstance(op, OnnxOp) and _is_standard(kind))
 
     @cached_property
     def _hazards_elsewhere(self) -> list[Hazard]:
@@ -214,6 +213,8 @@ class Sensitivity:
         op = value.op
         if op.regions:
             return _passed_to(value, op)
+        if not operands_of(op):
+            return ()
         kind = getattr(op, "kind", "")
         if kind in _BLIND_TO_ELEMENTS or (hazard is Hazard.STEP and self._follows_weighted_sum(value)):
             return ()
@@ -239,23 +240,21 @@ class Sensitivity:
 
     def _follows_weighted_sum(self, value: SSAValue) -> bool:
         """Whether every element is computed from a weighted sum, with no step between that defines it again."""
-        known, pending = self._follows_sum, [value]
+        known = self._follows_sum
+        pending = [] if value in known else [(value, *self._summed_from(value))]
         while pending:
-            top = pending[-1]
-            if top in known:
-                pending.pop()
-                continue
-            combine, sources = self._summed_from(top)
-            if waiting := [source for source in sources if source not in known]:
-                pending += waiting
+            top, combine, sources = pending.pop()
+            if waiting := [(source, *self._summed_from(source)) for source in sources if source not in known]:
+                pending += (top, combine, sources), *waiting
             else:
-                known[top] = combine(known[source] for source in sources)
+                known[top] = combine(map(known.__getitem__, sources))
         return known[value]
 
     def _summed_from(self, value: SSAValue) -> tuple[Combine, Sequence[SSAValue]]:
         op = value.op if is_result(value) else None
-        dtype = self._table.get(value).dtype
-        if not isinstance(op, OnnxOp) or (dtype is not None and not dtype.is_float):
+        if type(op) is ConstantOp or not isinstance(op, OnnxOp):
+            return any, ()
+        if (dtype := self._table.get(value).dtype) is not None and not dtype.is_float:
             return any, ()
         kind = op.kind
         if self._is_weighted_sum(op):
@@ -270,6 +269,18 @@ class Sensitivity:
             return any, operands_of(op)[:1]
         is_redefined = _STEPS.get(kind) == _ALL or kind in _BLIND_TO_ELEMENTS or op.regions
         return any, () if is_redefined else operands_of(op)
+
+
+def _is_standard(kind: str) -> bool:
+    history = schemas.history(kind)
+    return kind == "Dim" or bool(history and history[0].domain == "")
+
+
+@cache
+def _is_harmless(cls: type[Operation]) -> bool:
+    """Whether no operation of this class causes a hazard, which holds for most."""
+    kind = getattr(cls, "kind", "") if issubclass(cls, OnnxOp) else ""
+    return _is_standard(kind) and kind not in _CAUSES and "DynamicQuantize" not in kind
 
 
 def _arguments(op: Operation) -> list[SSAValue]:
