@@ -27,7 +27,7 @@ from .arguments import (
     as_tuple,
     wrong,
 )
-from .files import Path, is_model_proto, module_from
+from .files import Path, is_model_proto
 from .job import CheckRequest, Job, run
 from .pipelines import parse_pipeline
 
@@ -147,7 +147,7 @@ def optimize(
         signature=as_name("signature", signature),
         attachment=attachment,
     )
-    module = model if isinstance(model, ModuleOp) else module_from(model)
+    module = model if isinstance(model, ModuleOp) else _borrowing_weights(model)
     run(job, module, None if isinstance(model, ModuleOp) else model)
     for gap in verifier.gaps() if verifier else ():
         warnings.warn(gap, stacklevel=2)
@@ -156,3 +156,11 @@ def optimize(
     from ..formats.onnx.writer import write_model
 
     return cast(Model, write_model(module))
+
+
+def _borrowing_weights(model: ModelProto) -> ModuleOp:
+    """A module that must not outlive the call, as the caller may then change `model`."""
+    from ..formats.io.weights_in import WeightSource
+    from ..formats.onnx.reader import read_model_from
+
+    return read_model_from(model, WeightSource(may_borrow=True))

@@ -12,6 +12,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ..ir.internals import is_result, is_value, operands_of
 from ..values.dim import Dim
+from ..values.dtypes import FLOATS
 from ..values.errors import InvalidModelError, XonnxError
 from ..values.fact import Fact, RankUnknown
 from .bookkeeping import contents_key
@@ -193,7 +194,7 @@ class Driver:
                 return True
             if only is not None and only.items and only.value is None and self._merge_by_contents(op, only):
                 return True
-        prompt, late = self._rules[meaning]
+        prompt, late = self._rules[meaning, only is not None and only.dtype in FLOATS]
         if prompt.rules and self._try(prompt, op):
             return True
         if late.rules:
@@ -208,7 +209,8 @@ class Driver:
         graph.current = graph.cursor = op
         graph.created, graph.erased = [], []
         if op not in graph.doomed:
-            _, late = self._rules[graph.dialects.meaning(op)]
+            holds_floats = len(op.results) == 1 and graph.table.get(op.results[0]).dtype in FLOATS
+            _, late = self._rules[graph.dialects.meaning(op), holds_floats]
             self._try(late, op)
         return True
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from xdsl.ir import Block, Operation, SSAValue
@@ -114,6 +114,18 @@ class FactTable:
         self._equalities.clear()
         self.seen.clear()
         self.has_lessons = False
+
+    def saved(self) -> Callable[[], None]:
+        """Gives a function that brings the present facts back after a `forget_all`."""
+        facts, equalities, has_lessons = dict(self.facts), dict(self._equalities), self.has_lessons
+
+        def restore() -> None:
+            self.forget_all()
+            self.facts.update(facts)
+            self._equalities.update(equalities)
+            self.has_lessons = has_lessons
+
+        return restore
 
     def forget(self, op: Operation) -> None:
         self.forget_step(op)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -27,6 +27,17 @@ from .regions import Regions
 from .semantics import Semantics
 
 Result = TypeVar("Result")
+
+
+class _MovedCursor:
+    def __init__(self, graph: Rewriter, op: Operation) -> None:
+        self._graph, self._other = graph, op
+
+    def __enter__(self) -> None:
+        self._graph.cursor, self._other = self._other, self._graph.cursor
+
+    def __exit__(self, *_: object) -> None:
+        self._graph.cursor = self._other
 
 
 class Rewriter(Bookkeeping):
@@ -139,14 +150,9 @@ class Rewriter(Bookkeeping):
 
     # Changes
 
-    @contextmanager
-    def before(self, op: Operation) -> Iterator[None]:
+    def before(self, op: Operation) -> AbstractContextManager[None]:
         """Inserts before `op` for a while, instead of before the current operation."""
-        cursor, self.cursor = self.cursor, op
-        try:
-            yield
-        finally:
-            self.cursor = cursor
+        return _MovedCursor(self, op)
 
     def insert(self, op: Operation) -> Operation:
         """Inserts a new operation and infers its facts."""

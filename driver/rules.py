@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from .semantics import Meaning
 
@@ -24,6 +25,7 @@ class Rule:
     guarded: if not exact, whether it is tried only where `graph.may_round(op)`. If not, it asks for itself.
     unless: a family with which it would fight, and to which it yields.
     after: if given, it is tried only where an operand comes from an operation of one of these kinds.
+    on_floats: if False, it is not tried where the one result is known to hold floats.
     unwatched: whether it reads the IR directly, so that it must be tried everywhere again after any change.
     late: whether it waits until no other work is left, when every reader has its facts and final form.
     """
@@ -38,17 +40,28 @@ class Rule:
     after: frozenset[str] = frozenset()
     guarded: bool = True
     unwatched: bool = False
+    on_floats: bool = True
 
     @property
     def summary(self) -> str:
         return " ".join((self.function.__doc__ or "").strip().split("\n\n")[0].split())
 
 
+class Topic(NamedTuple):
+    """Rules that are loaded only when an operation of one of their `kinds` is met."""
+
+    kinds: tuple[str, ...]
+    load: Callable[[], Iterable[Rule]]
+
+    def where(self, test: Callable[[Rule], bool]) -> Topic:
+        return Topic(self.kinds, lambda: filter(test, self.load()))
+
+
 class RuleSet:
     """Rules in the order in which they are tried. Sets add up."""
 
-    def __init__(self, rules: Iterable[Rule] = ()) -> None:
-        self._rules = list(rules)
+    def __init__(self, rules: Iterable[Rule | Topic] = ()) -> None:
+        self.entries: list[Rule | Topic] = list(rules)
 
     def rewrite(
         self,
@@ -59,12 +72,22 @@ class RuleSet:
         late: bool = False,
         after: Iterable[str] = (),
         guarded: bool = True,
+        on_floats: bool = True,
     ) -> Callable[[Function], Function]:
         """Adds the function below as a rule for operations of these kinds, under its own name."""
 
         def register(function: Function) -> Function:
             rule = Rule(
-                function.__name__, kinds, function, family, exact, unless, late, frozenset(after), guarded
+                function.__name__,
+                kinds,
+                function,
+                family,
+                exact,
+                unless,
+                late,
+                frozenset(after),
+                guarded,
+                on_floats=on_floats,
             )
             self.add(rule)
             vars(function).setdefault("rules", []).append(rule)  # so that `check_rule` takes the function
@@ -73,13 +96,22 @@ class RuleSet:
         return register
 
     def add(self, rule: Rule) -> None:
-        self._rules.append(rule)
+        self.entries.append(rule)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self._rules)
+        for entry in self.entries:
+            yield from entry.load() if isinstance(entry, Topic) else (entry,)
 
     def __add__(self, other: Iterable[Rule]) -> RuleSet:
-        return RuleSet([*self, *other])
+        return RuleSet([*self.entries, *(other.entries if isinstance(other, RuleSet) else other)])
+
+    def where(self, test: Callable[[Rule], bool]) -> RuleSet:
+        """The rules that pass `test`. No topic is loaded for it."""
+        return RuleSet(
+            entry.where(test) if isinstance(entry, Topic) else entry
+            for entry in self.entries
+            if isinstance(entry, Topic) or test(entry)
+        )
 
 
 class Candidates(dict[frozenset[str], Sequence[Rule]]):
@@ -94,32 +126,35 @@ class Candidates(dict[frozenset[str], Sequence[Rule]]):
         return found
 
 
-class RuleIndex(dict[Meaning, tuple[Candidates, Candidates]]):
-    """The prompt and the late rules for an operation's kind and traits, in their order.
+class RuleIndex(dict[tuple[Meaning, bool], tuple[Candidates, Candidates]]):
+    """The prompt and the late rules, by an operation's meaning and by whether its one result holds floats.
 
-    Those for `ANY_KIND` come last.
+    They are those for its kind and traits, in their order, and then those for `ANY_KIND`.
     """
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self._numbered: dict[str, list[tuple[int, Rule]]] = {}
-        for number, rule in enumerate(rules):
-            for kind in rule.kinds:
-                self._numbered.setdefault(kind, []).append((number, rule))
-        self._by_kind: dict[tuple[str, frozenset[str]], tuple[Candidates, Candidates]] = {}
+    def __init__(self, rules: RuleSet) -> None:
+        self._numbered: defaultdict[str, dict[int, Rule | Topic]] = defaultdict(dict)
+        for number, entry in enumerate(rules.entries):
+            for kind in entry.kinds:
+                self._numbered[kind][number] = entry
+        self._by_kind: dict[tuple[str, frozenset[str], bool], tuple[Candidates, Candidates]] = {}
 
-    def __missing__(self, meaning: Meaning) -> tuple[Candidates, Candidates]:
-        key = meaning.kind, meaning.traits
+    def __missing__(self, asked: tuple[Meaning, bool]) -> tuple[Candidates, Candidates]:
+        meaning, holds_floats = asked
+        key = meaning.kind, meaning.traits, holds_floats
         if key not in self._by_kind:
-            own = dict(
-                entry for name in (meaning.kind, *meaning.traits) for entry in self._numbered.get(name, ())
-            )
-            rules = [
-                *map(own.__getitem__, sorted(own)),
-                *(rule for _, rule in self._numbered.get(ANY_KIND, ())),
-            ]
+            rules = self._for_any_of({meaning.kind, *meaning.traits}) + self._for_any_of({ANY_KIND})
+            rules = [rule for rule in rules if rule.on_floats or not holds_floats]
             self._by_kind[key] = (
                 Candidates([rule for rule in rules if not rule.late]),
                 Candidates([rule for rule in rules if rule.late]),
             )
-        found = self[meaning] = self._by_kind[key]
+        found = self[asked] = self._by_kind[key]
         return found
+
+    def _for_any_of(self, names: set[str]) -> list[Rule]:
+        entries: dict[int, Rule | Topic] = {}
+        for name in names:
+            entries |= self._numbered[name]
+        rules = RuleSet(map(entries.__getitem__, sorted(entries)))
+        return [rule for rule in rules if not names.isdisjoint(rule.kinds)]

@@ -206,9 +206,18 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
             return super().drop_all_references()
         # Setting the fields that it has never had would double its size.
         self.parent = None
-        for operand, use in zip(self._operands, self._operand_uses):
-            operand.remove_use(use)
-        self._operand_uses = ()
+        if uses := self._operand_uses:
+            for operand, use in zip(self._operands, uses):
+                operand.remove_use(use)
+            self._operand_uses = ()
+        return None
+
+    def detach(self) -> None:
+        previous, following = self._prev_op, self._next_op
+        if previous is None or following is None:
+            return super().detach()
+        previous._next_op, following._prev_op = following, previous
+        self.parent = self._prev_op = self._next_op = None
         return None
 
     def parent_op(self) -> Operation | None:

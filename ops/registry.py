@@ -12,6 +12,7 @@ the schema's defaults filled in. They return one result or a tuple; a kernel's l
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from importlib import import_module
 from itertools import zip_longest
 from threading import RLock
@@ -21,7 +22,7 @@ import numpy as np
 
 from ..values.dim import LESSONS
 from ..values.errors import InvalidModelError, UnsupportedError
-from ..values.fact import RankUnknown, constant
+from ..values.fact import MAX_ITEMS, Fact, RankUnknown, constant
 from ..values.tensor import Array, Tensor
 from . import schemas
 from .schemas import Schema
@@ -87,10 +88,8 @@ class Definition:
             if name in self.keywords:
                 keywords[name] = tuple(value) if isinstance(value, list) else value
             elif parameter in self.positional and (name in specs or schema is None):
-                array = attribute_array(value, specs[name].type if specs else "")
-                inputs[self.positional.index(parameter)] = (
-                    array if self.is_kernel else constant(Tensor.of(array))
-                )
+                convert = attribute_array if self.is_kernel else attribute_fact
+                inputs[self.positional.index(parameter)] = convert(value, specs[name].type if specs else "")
             elif self.takes_any_keyword:
                 keywords[name] = tuple(value) if isinstance(value, list) else value
             elif self.is_kernel and (schema is None or (name in specs and value != specs[name].default)):
@@ -142,6 +141,17 @@ def attribute_array(value: Any, type_name: str) -> Array:
         return value.array
     is_float = type_name.startswith("float") or (np.size(value) and np.asarray(value).dtype.kind == "f")
     return np.asarray(value, np.float32 if is_float else np.int64)
+
+
+def attribute_fact(value: Any, type_name: str) -> Fact:
+    if type_name == "ints" and type(value) is tuple and len(value) <= MAX_ITEMS:
+        return _vector_fact(value)
+    return constant(Tensor.of(attribute_array(value, type_name)))
+
+
+@lru_cache(maxsize=1024)
+def _vector_fact(values: tuple[int, ...]) -> Fact:
+    return constant(Tensor.of(attribute_array(values, "ints")))
 
 
 class Registry:

@@ -1,15 +1,17 @@
 """Compiles the methods of dataclasses when they are first used, which saves a fifth of a tool's start-up.
 
 xDSL defines some 250 dataclasses, and a run calls few of their methods. Only a tool that owns its process does this,
-and only while it imports itself. This is the one place that touches a private name of `dataclasses`.
+and only while it imports itself. This is the one place that touches private names of `dataclasses`.
 """
 
 from __future__ import annotations
 
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 _COMPILER = "_create_fn"  # Python 3.13 has none: it compiles all methods of a class at once
@@ -45,8 +47,13 @@ def lazy_dataclasses() -> Iterator[None]:
     if compile_method is None:
         yield
         return
-    setattr(dataclasses, _COMPILER, partial(_Method, compile_method))
+    stand_ins = {
+        _COMPILER: partial(_Method, compile_method),
+        # A class without a docstring gets its signature as one, for which `__init__` would be compiled.
+        "inspect": SimpleNamespace(**vars(inspect) | {"signature": lambda cls: ""}),
+    }
+    dataclasses.__dict__.update(stand_ins)
     try:
         yield
     finally:
-        setattr(dataclasses, _COMPILER, compile_method)
+        dataclasses.__dict__.update({_COMPILER: compile_method, "inspect": inspect})

@@ -29,7 +29,7 @@ class Observer(Listener):
         }
         self.report = Report(
             keep_remarks=bool(wanted or self._reported or arguments.verify_diagnostics),
-            keep_statistics=bool(arguments.statistics or arguments.report),
+            keep_statistics=bool(arguments.stats or arguments.report),
             on_rewrite=self._after_rewrite if arguments.print_ir_after_rewrite else None,
             on_progress=self._progress if self.on_terminal else None,
             on_round=say if arguments.trace_joins else None,

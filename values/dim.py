@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
+from functools import partial
 
 from .errors import InvalidModelError
 from .polynomial import (
@@ -94,7 +95,7 @@ def equal(a: Dim, b: Dim) -> bool | None:
     gap = a - b
     if not isinstance(gap, Expr):
         return gap == 0
-    if gap.constant % math.gcd(*(coefficient for _, coefficient in gap.terms)):
+    if gap.constant % math.gcd(*[coefficient for _, coefficient in gap.terms]):
         return False
     return (
         False if _never_negative(gap - 1, _PROOF_DEPTH) or _never_negative(-gap - 1, _PROOF_DEPTH) else None
@@ -361,17 +362,17 @@ def _substituted(dim: Dim, values: Mapping[Atom, Dim], done: dict[Atom, Dim]) ->
     """`done` has the functions met so far, as nested ones repeat."""
     if not isinstance(dim, Expr) or values.keys().isdisjoint(dim.symbols):
         return dim
-
-    def value_of(atom: Atom) -> Dim:
-        if not atom.args:
-            return values.get(atom, atom.expr)
-        if atom not in done:
-            done[atom] = _FUNCTIONS[atom.kind](*[_substituted(arg, values, done) for arg in atom.args])
-        return done[atom]
-
     total: Dim = dim.constant
     for monomial, coefficient in dim.terms:
-        total = total + product(map(value_of, monomial)) * coefficient
+        factors: list[Dim] = []
+        for atom in monomial:
+            if atom.args and atom not in done:
+                a, b = atom.args
+                done[atom] = _FUNCTIONS[atom.kind](
+                    _substituted(a, values, done), _substituted(b, values, done)
+                )
+            factors.append(done[atom] if atom.args else values.get(atom, atom.expr))
+        total = total + (factors[0] if len(factors) == 1 else product(factors)) * coefficient
     return total
 
 
@@ -398,16 +399,24 @@ def _without_idle_clamps(dim: Expr) -> Dim:
     for atom in dim.symbols:
         if atom.lo != 0 or not atom.is_size:
             continue
-        shifted = symbol(None, 0, atom.hi - 1)
+        zeroed, shifted, shifted_back = _cases_of(atom)
         try:
-            at_zero = substitute(best, {atom: 0})
-            positive = substitute(substitute(best, {atom: shifted + 1}), {shifted.symbols[0]: atom.expr - 1})
+            at_zero, positive = zeroed(best), shifted_back(shifted(best))
             for candidate in (positive, maximum(positive, 0)) if bounds(best)[0] >= 0 else (positive,):
-                if _weight(candidate) < _weight(best) and substitute(candidate, {atom: 0}) == at_zero:
+                if _weight(candidate) < _weight(best) and zeroed(candidate) == at_zero:
                     best = candidate
         except InvalidModelError:  # it has no value at 0
             continue
     return best
+
+
+def _cases_of(atom: Atom) -> list[Callable[[Dim], Dim]]:
+    """Substitutions for n: by 0, by m + 1, and of that m by n - 1. They remember, as sizes share their parts."""
+    if "cases" not in atom.interned:
+        less_one = symbol(None, 0, atom.hi - 1)
+        cases = {atom: 0}, {atom: less_one + 1}, {less_one.symbols[0]: atom.expr - 1}
+        atom.interned["cases"] = [partial(_substituted, values=values, done={}) for values in cases]
+    return atom.interned["cases"]
 
 
 def _has_clamp(dim: Dim) -> bool:

@@ -78,6 +78,7 @@ F6E2M3 = DType(27, "f6E2M3FN", "float6e2m3", "float6_e2m3fn", "f", 6)
 F6E3M2 = DType(28, "f6E3M2FN", "float6e3m2", "float6_e3m2fn", "f", 6)
 
 ALL = tuple(_BY_CODE.values())
+FLOATS = frozenset(dtype for dtype in ALL if dtype.is_float)
 
 
 def from_code(code: int) -> DType:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
+from functools import cache
 from operator import attrgetter
 from typing import Any, NoReturn, TypeAlias
 
@@ -113,7 +114,8 @@ class Expr:
                 weight, nesting = weight + atom.weight, max(nesting, atom.nesting)
                 provisional |= atom.provisional
             least, most = least + lo, most + hi
-        self.symbols, self.weight, self.nesting, self.provisional = symbols, weight, nesting, provisional
+        self.symbols: tuple[Atom, ...] = symbols
+        self.weight, self.nesting, self.provisional = weight, nesting, provisional
         self.lo, self.hi = _tame(least, most)
         monomial, coefficient = terms[0]
         # Set where the whole expression is one atom.
@@ -183,6 +185,7 @@ class Expr:
         return render(self, lambda symbol: symbol.name or "?")
 
 
+@cache
 def _algebra() -> Any:
     from . import dim
 
@@ -253,7 +256,7 @@ def from_terms(terms: dict[Monomial, int], constant: int) -> Dim:
 
 def monomial_order(monomial: Monomial) -> tuple[int, list[int]]:
     """Higher degrees first, then older atoms. Multiplication keeps this order."""
-    return -len(monomial), [atom.serial for atom in monomial]
+    return -len(monomial), list(map(_serial, monomial))
 
 
 def interval_product(a_lo: Bound, a_hi: Bound, b_lo: Bound, b_hi: Bound) -> tuple[Bound, Bound]:
@@ -282,7 +285,10 @@ def _stand_in(parts: tuple[Expr, ...], lo: Bound, hi: Bound) -> Expr:
 
 
 def _intern(terms: tuple[tuple[Monomial, int], ...], constant: int) -> Expr:
-    youngest = terms[0][0][-1] if len(terms) == 1 else max([term[0][-1] for term in terms], key=_serial)
+    youngest = terms[0][0][-1]
+    for monomial, _ in terms:
+        if monomial[-1].serial > youngest.serial:
+            youngest = monomial[-1]
     found = youngest.interned.get((terms, constant))
     if found is None:
         found = Expr(terms, constant)

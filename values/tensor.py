@@ -236,6 +236,29 @@ class Tensor:
         return f"Tensor({self.dtype}{list(self.shape)})"
 
 
+class LentTensor(Tensor):
+    """A tensor whose bytes stay in `lender.raw_data`, of which each look is a copy, until they are needed."""
+
+    __slots__ = ("_fetched", "_start", "lender")
+
+    def __init__(self, seen: Tensor, lender: Any) -> None:
+        super().__init__(seen.dtype, seen.shape, None, None)
+        self.lender, self._start = lender, seen._sample()
+
+    @property
+    def _raw(self) -> Bytes:
+        if self._fetched is None:
+            self._fetched = self.lender.raw_data
+        return self._fetched
+
+    @_raw.setter
+    def _raw(self, raw: Any) -> None:  # pyright: ignore[reportIncompatibleVariableOverride]
+        self._fetched = raw
+
+    def _sample(self) -> bytes:
+        return self._start
+
+
 def _all_are(array: Array, element: Array) -> bool:
     if array.dtype.hasobject:
         return bool((array == element).all())

@@ -5,7 +5,7 @@ Passes need not maintain any of them: the writer uses one only where it still fi
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, DictionaryAttr, IntegerAttr, StringAttr
@@ -70,7 +70,7 @@ def notes_for_each(notes: Notes, key: str, count: int) -> list[Notes]:
     return [{}] * count
 
 
-def pack_notes(notes: list[Notes]) -> Attribute:
+def pack_notes(notes: Iterable[Notes]) -> Attribute:
     return unchecked(ArrayAttr, tuple(map(dictionary, notes)))
 
 

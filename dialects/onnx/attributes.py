@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 Held = TypeVar("Held", bound=Data[Any])
 
+_new, _set = object.__new__, object.__setattr__
+
+_ONLY_INTS = frozenset({int})
 SI64 = builtin.IntegerType(64, builtin.Signedness.SIGNED)
 
 
@@ -99,6 +102,8 @@ class ReferenceAttr(ParametrizedAttribute):
 
 def decode(attribute: Attribute) -> Any:
     """An int, float, str, tuple, `Tensor`, or a `Fact` for a type. Anything else is returned as it is."""
+    if type(attribute) is StringAttr:
+        return attribute.data
     notes: Any = attribute.__dict__  # attributes are immutable and shared
     if "_onnx_value" not in notes:
         notes["_onnx_value"] = _decode(attribute)
@@ -182,6 +187,10 @@ def _decode_dense(attribute: builtin.DenseIntOrFPElementsAttr[Any]) -> Tensor:
 
 def encode(value: Any, type_name: str = "") -> Attribute:
     """The inverse of `decode`. `type_name`, the schema's, tells whether a number is a float."""
+    if type_name == "ints" and isinstance(value, list | tuple) and _ONLY_INTS.issuperset(map(type, value)):
+        return _ints(tuple(value))
+    if type_name == "int" and type(value) is int:
+        return _int(value, True)
     if isinstance(value, Attribute):
         return value
     if isinstance(value, Tensor):
@@ -203,8 +212,8 @@ def encode(value: Any, type_name: str = "") -> Attribute:
 
 def unchecked(cls: type[Held], data: Any) -> Held:
     """`cls(data)` without xDSL's checks, which cost too much for the many names in a model."""
-    attribute = object.__new__(cls)
-    object.__setattr__(attribute, "data", data)
+    attribute = _new(cls)
+    _set(attribute, "data", data)
     return attribute
 
 

@@ -22,9 +22,19 @@ _STUBS_BETWEEN_RELEASES = 64
 
 
 class WeightSource:
-    """`folder` is the model's, and `model` its file, where it has one."""
+    """`folder` is the model's, and `model` its file, where it has one.
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, model: str | None = None) -> None:
+    With `may_borrow`, weights may stay in the ModelProto, which must not change while the module is in use.
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        model: str | None = None,
+        *,
+        may_borrow: bool = False,
+    ) -> None:
+        self.may_borrow = may_borrow
         self._folder = None if folder is None else os.path.realpath(folder)
         self._model = model
         self._files: dict[str, memoryview] = {}

@@ -94,8 +94,9 @@ class AttributeReader:
         fields = proto.ListFields()
         name, notes = text(proto.name), read_notes(proto, _FIELDS, fields)
         # The first IR version had no `type`.
-        filled = (_BY_FIELD[field.name] for field, _ in fields if field.name in _BY_FIELD)
-        type_name = _BY_CODE.get(proto.type) or next(filled, "")
+        type_name = _BY_CODE.get(proto.type) or next(
+            (_BY_FIELD[field.name] for field, _ in fields if field.name in _BY_FIELD), ""
+        )
         if proto.ref_attr_name:
             return Entry(
                 name, ReferenceAttr(StringAttr(text(proto.ref_attr_name)), StringAttr(type_name)), notes
@@ -106,11 +107,15 @@ class AttributeReader:
         if is_list and not stored:
             return Entry(name, ArrayAttr(()), {**notes, ATTRIBUTE_TYPE: StringAttr(type_name)})
         if type_name in ("int", "float", "ints", "floats"):
-            return Entry(name, encode(list(stored) if is_list else stored, type_name), notes)
-        items = [self._item(item, type_name.removesuffix("s")) for item in (stored if is_list else [stored])]
-        if any(contents for _, contents in items):
-            notes[CONTENTS] = pack_notes([contents for _, contents in items])
-        return Entry(name, ArrayAttr([value for value, _ in items]) if is_list else items[0][0], notes)
+            return Entry(name, encode(stored[:] if is_list else stored, type_name), notes)
+        if is_list:
+            values, contents = zip(*(self._item(item, type_name.removesuffix("s")) for item in stored))
+            value = ArrayAttr(values)
+        else:
+            value, *contents = self._item(stored, type_name)
+        if any(contents):
+            notes[CONTENTS] = pack_notes(contents)
+        return Entry(name, value, notes)
 
     def _item(self, stored: Any, type_name: str) -> tuple[Attribute, Notes]:
         if type_name == "string":
@@ -126,8 +131,8 @@ class AttributeReader:
         else:
             value, named = SparseAttr(read_sparse(stored, self._source)), stored.values
             notes = read_notes(named, TENSOR_FIELDS)
-        if named.name:
-            notes[NAME] = name_attribute(named.name)
+        if name := named.name:
+            notes[NAME] = name_attribute(name)
         return value, notes
 
 

@@ -177,7 +177,7 @@ class GraphReader:
 
     def _add_initializer(self, name: str, value: Attribute, contents: Notes) -> None:
         notes: dict[str, Attribute] = {RESULT_NAMES: unchecked(ArrayAttr, (name_attribute(name),))}
-        key = "value" if isinstance(value, TensorAttr) else "sparse_value"
+        key = "value" if type(value) is TensorAttr else "sparse_value"
         if contents:
             notes[keys.ATTRIBUTE_NOTES] = DictionaryAttr(
                 {key: DictionaryAttr({keys.CONTENTS: pack_notes([contents])})}
@@ -229,9 +229,11 @@ class GraphReader:
         if cls is ConstantOp:
             notes[keys.CONSTANT_NODE] = _UNIT
             value = properties.get("value") or properties.get("sparse_value")
-            if isinstance(value, TensorAttr | SparseAttr) and len(outputs) == 1:
+            if type(value) in (TensorAttr, SparseAttr) and len(outputs) == 1:
                 result_types = [_constant_type(value)]
                 notes.pop(RESULT_DIMS, None)
+                if not operands and len(properties) == 1 and type(properties.get("value")) is TensorAttr:
+                    schema = schema if regions else None  # there is nothing left to check
         if fixed:
             notes.update(fixed)
         if fields or has_unknown_fields(node):
@@ -358,8 +360,8 @@ def _custom(domain: str, op_type: str) -> _Operator:
     return _Operator(CustomOp, None, names)
 
 
-def _constant_type(value: Attribute) -> Attribute:
-    if isinstance(value, TensorAttr):
+def _constant_type(value: Any) -> Attribute:
+    if type(value) is TensorAttr:
         return tensor_type(value.data.dtype, value.data.shape)
     assert isinstance(value, SparseAttr)
     return tensor_type(value.data.values.dtype, value.data.shape)

@@ -13,7 +13,7 @@ from ...dialects.onnx.sparse import SparseTensor
 from ...values import dtypes
 from ...values.dtypes import DType
 from ...values.errors import FormatError, UnsupportedError
-from ...values.tensor import Tensor, byte_size, encode
+from ...values.tensor import LentTensor, Tensor, byte_size, encode
 from ..io.weights_in import WeightSource
 from ..io.weights_out import WeightSink, check_expansion
 from .notes import read_notes, text, to_bytes
@@ -26,6 +26,8 @@ TENSOR_FIELDS = frozenset(
 )
 
 _EXTERNAL = 1
+_PLAIN_FIELDS = {"dims", "data_type", "raw_data"}
+_LEAST_LENT_ELEMENTS = 1 << 14
 _RAW_DATA: Any = pb.TensorProto.DESCRIPTOR.fields_by_name["raw_data"]
 _TYPED_FIELDS = {
     dtypes.F32: ("float_data", np.float32),
@@ -46,7 +48,11 @@ def read_noted_tensor(proto: pb.TensorProto, source: WeightSource) -> tuple[Tens
     """With its annotations. Each look at `raw_data` copies it, so the fields are listed only once."""
     fields = proto.ListFields()
     tensor = _read_tensor(proto, dict(fields).get(_RAW_DATA, b""), source)
-    return tensor, read_notes(proto, TENSOR_FIELDS, fields)
+    notes = read_notes(proto, TENSOR_FIELDS, fields)
+    is_large = source.may_borrow and tensor.size >= _LEAST_LENT_ELEMENTS
+    if is_large and not notes and {field.name for field, _ in fields} - {"name"} == _PLAIN_FIELDS:
+        return LentTensor(tensor, proto), notes
+    return tensor, notes
 
 
 def _read_tensor(proto: pb.TensorProto, raw: bytes, source: WeightSource) -> Tensor:
@@ -86,6 +92,8 @@ def _read_typed(proto: pb.TensorProto, dtype: DType, shape: tuple[int, ...]) -> 
         strings = [entry.decode("utf-8", "surrogateescape") for entry in entries]
         return Tensor.of(np.array(strings, object).reshape(shape))
     numbers = np.array(entries, stored)
+    if dtype.is_native and numbers.dtype == dtype.numpy:
+        return Tensor.of(numbers.reshape(shape))
     if dtype is dtypes.BOOL:
         numbers = numbers != 0
     elif dtype.bits == 6:
@@ -97,6 +105,10 @@ def _read_typed(proto: pb.TensorProto, dtype: DType, shape: tuple[int, ...]) -> 
 
 def write_tensor(proto: pb.TensorProto, tensor: Tensor, sink: WeightSink | None) -> None:
     """Large data goes to `sink`, if there is one."""
+    if sink is None and type(tensor) is LentTensor:
+        proto.CopyFrom(tensor.lender)
+        proto.ClearField("name")
+        return
     proto.dims.extend(tensor.shape)
     proto.data_type = tensor.dtype.code
     check_expansion(tensor)

@@ -89,7 +89,7 @@ def drop_repeated_function(op: Op, graph: Graph) -> Value | None:
     return x if graph.producer(x, *kinds) else None
 
 
-@rewrite("Add", "Sub")
+@rewrite("Add", "Sub", after=("Neg",))
 def absorb_negation(op: Op, graph: Graph) -> Value | None:
     """x + (-y) -> x - y, and x - (-y) -> x + y"""
     for x, other in either_way(op):

@@ -60,11 +60,9 @@ def drop_idle_clamp(op: Op, graph: Graph) -> Value | None:
     return clamp.x if clamp.lo <= lo and hi <= clamp.hi else None
 
 
-@rewrite(*_KINDS, exact=False, guarded=False)
+@rewrite(*_KINDS, exact=False, guarded=False, after=_KINDS)
 def merge_clamps(op: Op, graph: Graph) -> Value | None:
     """min(max(x, a), b), clip(relu(x)) and the like -> one clamp; the sign of a zero may change"""
-    if not any(graph.producer(operand, *_KINDS) for operand in op.operands):
-        return None
     outer = _clamp_of(op, graph)
     first = outer and graph.producer(outer.x, *_KINDS)
     inner = first and _clamp_of(first, graph)

@@ -24,7 +24,7 @@ def _as_result(x: Value, op: Op, graph: Graph) -> Value | None:
     return None if constant is None else graph.emit("Expand", x, constant)
 
 
-@rewrite(Trait.ELEMENTWISE)
+@rewrite(Trait.ELEMENTWISE, on_floats=False)
 def fold_pinned_result(op: Op, graph: Graph) -> Value | None:
     """An integer or bool result whose range is one value -> that value, such as x * 0 or size < 0"""
     result = graph.fact(op.results[0])

@@ -54,8 +54,6 @@ def _step(op: Op | None, graph: Graph) -> _Step | None:
 
 def _two_steps(op: Op, kinds: tuple[str, ...], graph: Graph) -> tuple[_Step, _Step] | None:
     """The step before `op` and its own, if their constants combine into one no larger."""
-    if not any(graph.producer(operand, *kinds) for operand in op.operands):
-        return None
     second = _step(op, graph)
     first = second and _step(graph.sole_producer(second.x, *kinds), graph)
     return (first, second) if first and second and _stay_small(first, second) else None
@@ -76,7 +74,7 @@ def _is_modest(step: _Step) -> bool:
     return bool(np.all((sizes >= 1 / _MODEST) & (sizes <= _MODEST)))
 
 
-@rewrite("Add", "Sub", "Mul", family=CONSTANT_PROPAGATION)
+@rewrite("Add", "Sub", "Mul", family=CONSTANT_PROPAGATION, after=(*_SUMS, "Mul"), on_floats=False)
 def gather_integer_constants(op: Op, graph: Graph) -> Value | None:
     """(x + a) + b -> x + (a + b), and (x * a) * b -> x * (a * b), for integers, which wrap alike"""
     result = graph.fact(op.results[0])
@@ -92,7 +90,7 @@ def gather_integer_constants(op: Op, graph: Graph) -> Value | None:
         return graph.emit("Add", first.x, np.asarray(first.term + second.term))
 
 
-@rewrite("Add", "Mul", family=CONSTANT_PROPAGATION)
+@rewrite("Add", "Mul", family=CONSTANT_PROPAGATION, after=("Add", "Mul"), on_floats=False)
 def gather_scattered_integer_constants(op: Op, graph: Graph) -> Value | None:
     """(x + a) + (y + b) -> (x + y) + (a + b), and likewise for products, of integers"""
     result = graph.fact(op.results[0])
@@ -120,7 +118,7 @@ def gather_scattered_integer_constants(op: Op, graph: Graph) -> Value | None:
     return reduce(lambda a, b: graph.emit(op.kind, a, b), [*others, constant])
 
 
-@rewrite(*_SUMS, family=CONSTANT_PROPAGATION, exact=False)
+@rewrite(*_SUMS, family=CONSTANT_PROPAGATION, exact=False, after=_SUMS)
 def gather_terms(op: Op, graph: Graph) -> Value | None:
     """(x + a) + b -> x + (a + b), unless that would lose a small b or undo a rounding by a large a"""
     steps = _float_steps(op, _SUMS, graph)
@@ -136,7 +134,7 @@ def gather_terms(op: Op, graph: Graph) -> Value | None:
     )
 
 
-@rewrite(*_PRODUCTS, family=CONSTANT_PROPAGATION, exact=False)
+@rewrite(*_PRODUCTS, family=CONSTANT_PROPAGATION, exact=False, after=_PRODUCTS)
 def gather_factors(op: Op, graph: Graph) -> Value | None:
     """(x * a) * b -> x * (a * b), and likewise with Div, for factors far from overflow"""
     steps = _float_steps(op, _PRODUCTS, graph)
@@ -148,7 +146,7 @@ def gather_factors(op: Op, graph: Graph) -> Value | None:
     return graph.emit("Mul", first.x, np.asarray(first.factor * second.factor, first.constant.dtype))
 
 
-@rewrite(*_PRODUCTS, family=CONSTANT_PROPAGATION, exact=False)
+@rewrite(*_PRODUCTS, family=CONSTANT_PROPAGATION, exact=False, after=_SUMS)
 def gather_factors_around_term(op: Op, graph: Graph) -> Value | None:
     """(x * a + b) * c -> x * (a * c) + b * c"""
     steps = _float_steps(op, _SUMS, graph)

@@ -44,7 +44,7 @@ def drop_reduction_of_one(op: Op, graph: Graph) -> Value | None:
     return reshaped(graph, x, graph.fact(op.results[0]).dims) if graph.may_flip_zero(op) else None
 
 
-@rewrite(*RESHAPES)
+@rewrite(*RESHAPES, after=WITH_KEEPDIMS)
 def reshape_by_keepdims(op: Op, graph: Graph) -> Value | None:
     """unsqueeze(sum(x, keepdims=0)) -> sum(x, keepdims=1), and the reverse with Squeeze"""
     inner = graph.sole_producer(op.operands[0], *WITH_KEEPDIMS)
@@ -56,7 +56,7 @@ def reshape_by_keepdims(op: Op, graph: Graph) -> Value | None:
     )
 
 
-@rewrite(*_ASSOCIATIVE, exact=False)
+@rewrite(*_ASSOCIATIVE, exact=False, after=_ASSOCIATIVE)
 def merge_reductions(op: Op, graph: Graph) -> Value | None:
     """sum(sum(x, a), b) -> sum(x, a + b)"""
     inner = graph.sole_producer(op.operands[0], op.kind)

@@ -38,7 +38,7 @@ def read_size_at_its_source(op: Op, graph: Graph) -> Value | None:
     return None
 
 
-@rewrite(*_ARITHMETIC, late=True)
+@rewrite(*_ARITHMETIC, late=True, on_floats=False)
 def rebuild_sizes(op: Op, graph: Graph) -> Value | None:
     """Computes a vector of sizes in the fewest nodes, reading each size from its cheapest source."""
     result = op.results[0]

@@ -8,7 +8,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from ...driver.rules import RuleSet
-from ...ir.internals import is_result
+from ...ir.internals import is_result, ops_of
 from ..framework.analysis.region_facts import truth
 from ..framework.graph import Graph, Op, Value
 from .region_edits import rebuilt, yielded_by
@@ -39,7 +39,7 @@ def assume_condition_in_branches(op: Op, graph: Graph) -> Sequence[Value] | None
     """The condition of an If is true in its first branch, and false in the other."""
     condition, changed = op.operands[0], False
     shape = graph.fact(condition).static_shape
-    if shape is None or graph.fact(condition).value is not None:
+    if shape is None or graph.fact(condition).value is not None or graph.single_use(condition):
         return None
     for region, verdict in zip(op.regions, (True, False)):
         for reader in [inner for inner in region.walk() if condition in inner.operands]:
@@ -105,10 +105,10 @@ def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
 def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Computes before an If what both of its branches compute. One of them would have, so nothing new can fail."""
     yes, no = (region.block for region in op.regions)
-    candidates = {key: inner for inner in yes.ops if (key := _work_done_by(inner, graph))}
+    candidates = {key: inner for inner in ops_of(yes) if (key := _work_done_by(inner, graph))}
     hoisted = False
     # A twin reads only what stands outside, or what was hoisted earlier in this same walk.
-    for second in list(no.ops):
+    for second in ops_of(no):
         if second.parent is no and (first := candidates.pop(_work_done_by(second, graph), None)):
             for operand in first.operands:
                 if is_result(operand) and operand.op.parent is yes:

@@ -7,51 +7,53 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ...driver.rules import RuleSet
+from ...driver.rules import RuleSet, Topic
 from .options import DECOMPOSITION, EAGER, EXPORT, LEGALIZATION, OPTIMIZE, Options
 
 if TYPE_CHECKING:
     from .extension import Extension
 
 # Each module has a `RULES`. Rules for one operator are tried in this order, then as they are defined.
+# A module that names the operators of its rules is imported only for a model that has one of them.
 MODULES = (
     "arithmetic.no_ops",
-    "arithmetic.other_dialects",
-    "arithmetic.casts",
+    "arithmetic.other_dialects: (foldable)",
+    "arithmetic.casts: Cast CastLike",
     "movement.reshapes",
     "movement.transposes",
-    "movement.slices",
+    "movement.slices: Gather Slice Split",
     "movement.expands",
     "arithmetic.algebra",
-    "movement.concats",
+    "movement.concats: Concat Gather Slice Split",
     "movement.splits",
     "movement.rotations",
     "movement.gathers",
     "movement.repeats",
     "arithmetic.conditions",
-    "arithmetic.clamps",
+    "arithmetic.clamps: Clip Max Min Relu",
     "arithmetic.constant_chains",
-    "movement.pads",
+    "movement.pads: Pad Slice",
     "arithmetic.reductions",
     "movement.layout_regions",
     "movement.regrouping",
-    "movement.lanes",
-    "movement.scatters",
-    "control.branches",
+    "movement.lanes: Concat",
+    "movement.scatters: ScatterND",
+    "control.branches: If",
     "control.known_operands",
-    "control.unrolling",
-    "control.loops",
-    "control.counters",
-    "control.region_twins",
-    "control.calls",
-    "control.sequences",
+    "control.unrolling: Loop Scan",
+    "control.loops: Loop Scan",
+    "control.counters: Loop",
+    "control.region_twins: If Loop Scan",
+    "control.calls: Call",
+    "control.sequences: ConcatFromSequence OptionalGetElement SequenceAt SequenceErase SequenceInsert SequenceMap"
+    " SplitToSequence",
     "arithmetic.shape_arithmetic",
     "networks.activation_patterns",
     "networks.normalization_patterns",
     "networks.reduction_patterns",
     "networks.products",
     "networks.convolutions",
-    "networks.recurrent",
+    "networks.recurrent: GRU LSTM RNN",
     "networks.scales",
 )
 
@@ -88,27 +90,37 @@ def plug_ins() -> tuple[Extension, ...]:
     return tuple(import_module(f"..{name}", __package__).EXTENSION for name in PLUG_INS)
 
 
+def topic(entry: str) -> RuleSet:
+    """The rules of a module, which is written as in `MODULES`."""
+    name, _, kinds = entry.partition(":")
+
+    def load() -> RuleSet:
+        return import_module(f"..{name}", __package__).RULES
+
+    return RuleSet([Topic(tuple(kinds.split()), load)]) if kinds else load()
+
+
 @cache
 def _rules_in(modules: tuple[str, ...]) -> RuleSet:
-    return RuleSet(rule for name in modules for rule in import_module(f"..{name}", __package__).RULES)
+    return sum(map(topic, modules), RuleSet())
 
 
 def built_in_rules(families: Iterable[str] | None = None) -> RuleSet:
     """At least those of `families`; without them, all. Targets have further ones."""
     wanted = MODULES_ON_DEMAND.keys() if families is None else set(families) - OPTIMIZE
     extra = [name for family, names in MODULES_ON_DEMAND.items() if family in wanted for name in names]
-    plugged = (rule for extension in plug_ins() for rule in extension.rules)
+    plugged = sum((extension.rules for extension in plug_ins()), RuleSet())
     return _rules_in(MODULES) + plugged + _rules_in(tuple(dict.fromkeys(extra)))
 
 
 def selected_rules(options: Options) -> RuleSet:
     own = [rule for extension in options.extensions for rule in extension.rules]
     skipped = options.skip | options.target.skip
-    return RuleSet(
-        rule
-        for rule in (*own, *options.target.rules, *built_in_rules(options.families))
-        if rule.family in options.families
-        and rule.unless not in options.families
-        and rule.name not in skipped
-        and (rule.exact or not options.exact)
+    return (RuleSet([*own, *options.target.rules]) + built_in_rules(options.families)).where(
+        lambda rule: (
+            rule.family in options.families
+            and rule.unless not in options.families
+            and rule.name not in skipped
+            and (rule.exact or not options.exact)
+        )
     )

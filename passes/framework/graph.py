@@ -20,9 +20,8 @@ from ...driver.rewriter import Rewriter
 from ...driver.semantics import Semantics
 from ...ir.internals import is_result, is_value, operands_of, ops_under, set_type
 from ...ops import schemas
-from ...ops.registry import RENAMED_ATTRIBUTES, attribute_array
+from ...ops.registry import RENAMED_ATTRIBUTES, attribute_fact
 from ...ops.schemas import Schema
-from ...values import fact as facts
 from ...values.dtypes import F32, I64, DType
 from ...values.errors import InvalidModelError
 from ...values.fact import Fact
@@ -38,6 +37,7 @@ Op: TypeAlias = OnnxOp
 Value: TypeAlias = SSAValue
 Objection: TypeAlias = Callable[[Sensitivity, Sequence[SSAValue]], str | None]
 
+_NUMPY = np.ndarray | np.generic
 _MAX_UNFOLDED = 1024
 _MAX_EXPANDS = 8  # that are looked through
 _MAX_WEIGHT_READERS = 16
@@ -129,7 +129,7 @@ class Graph(Rewriter):
         value = self.attr(op, name)
         if value is None or schema is None or name not in schema.attributes:
             return None
-        return facts.constant(Tensor.of(attribute_array(value, schema.attributes[name].type)))
+        return attribute_fact(value, schema.attributes[name].type)
 
     def ints(self, op: Op, name: str, omitted: Sequence[int] | None = None) -> tuple[int, ...] | None:
         """A constant integer argument. None if it is not constant; `omitted` if there is none."""
@@ -148,10 +148,10 @@ class Graph(Rewriter):
 
     def scalar(self, value: Value | None) -> Any:
         """The number that every element equals, or None. The tensor may have any shape, even a dynamic one."""
-        for _ in range(_MAX_EXPANDS):
-            if (expanded := self.producer(value, "Expand")) is None:
-                break
-            value = expanded.operands[0]
+        source, budget = self.producer(value, "Expand", "ConstantOfShape"), _MAX_EXPANDS
+        while source is not None and source.kind == "Expand" and budget:
+            value, budget = source.operands[0], budget - 1
+            source = self.producer(value, "Expand", "ConstantOfShape")
         if value is None:
             return None
         known = self.fact(value)
@@ -159,8 +159,8 @@ class Graph(Rewriter):
             return known.value.common_number
         if known.limits is not None and known.limits[0] == known.limits[1]:
             return known.limits[0]
-        if filled := self.producer(value, "ConstantOfShape"):
-            element = self.attr(filled, "value")
+        if source is not None and source.kind == "ConstantOfShape":
+            element = self.attr(source, "value")
             return 0.0 if element is None else element.array.item()
         return None
 
@@ -261,9 +261,9 @@ class Graph(Rewriter):
     def constant(self, values: Any, dtype: DType | None = None) -> Value:
         """Without `dtype`, an array keeps its type, ints are int64 and floats float32."""
         if not isinstance(values, Tensor):
-            if dtype is None and not isinstance(values, np.ndarray | np.generic):
-                kind = np.asarray(values).dtype.kind if np.size(values) else "i"
-                dtype = {"i": I64, "f": F32}.get(kind)
+            if dtype is None and not isinstance(values, _NUMPY):
+                guess = np.asarray(values)
+                dtype = {"i": I64, "f": F32}.get(guess.dtype.kind if guess.size else "i")
             values = Tensor.of(values, dtype)
         made = self.materialize(values)
         assert made is not None
@@ -393,12 +393,7 @@ class Graph(Rewriter):
         if given is None:
             return self.absent()
         port = schema and schemas.port_at(schema.inputs, index)
-        if (
-            port
-            and schema
-            and port.arity != "mixed"
-            and not isinstance(given, Tensor | np.ndarray | np.generic)
-        ):
+        if port and schema and port.arity != "mixed" and not isinstance(given, (Tensor, _NUMPY)):
             for position, other in enumerate(inputs):
                 sibling = schemas.port_at(schema.inputs, position)
                 if is_value(other) and not is_absent(other) and sibling and sibling.type == port.type:

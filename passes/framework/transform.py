@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from functools import cache
+from itertools import chain
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -29,7 +30,7 @@ from ...values.dtypes import F16
 from ...values.fact import Fact
 from . import call_graph
 from .analysis.declared import meet
-from .analysis.declared_names import claims_in, unproved
+from .analysis.declared_names import are_proved, claims_in
 from .analysis.semantics import OnnxSemantics
 from .analysis.write_back import TypeWriter
 from .catalog import selected_rules
@@ -147,7 +148,7 @@ class _ModuleRun:
         if families - {SHAPE_INFERENCE}:
             _settle_constants(left, graph, as_initializers=CANONICALIZATION in families)
         if options.target.keeps and graph.is_optimizing and isinstance(root, FuncOp) and not is_callee:
-            _follow_declared_names(root, left, table, arguments)
+            _follow_declared_names(root, left, table)
         labelling = options.target.labelling
         with (
             labelling(left, graph) if labelling and labelling.__name__ not in options.skip else nullcontext()
@@ -162,16 +163,15 @@ class _ModuleRun:
                 self._rewrite(op, None, keeps_signature=True)
 
 
-def _follow_declared_names(
-    function: FuncOp, operations: Sequence[Operation], table: FactTable, arguments: Sequence[Fact] | None
-) -> None:
+def _follow_declared_names(function: FuncOp, operations: Sequence[Operation], table: FactTable) -> None:
     """Infers with one symbol for each name, if that proves what the model declares and nothing else does."""
     has_spelt_out_attention = any(op.name == "onnx.Softmax" for op in operations)
     claims = claims_in(operations) if has_spelt_out_attention else []
-    if unproved(claims, table):
+    if not are_proved(claims, table):
+        restore = table.saved()
         infer_afresh(function, table, _declared_arguments(function, by_name=True))
-        if unproved(claims, table):
-            infer_afresh(function, table, arguments)
+        if not are_proved(claims, table):
+            restore()
 
 
 def _count_unfolded(operations: Sequence[Operation], graph: Graph) -> None:
@@ -216,11 +216,10 @@ def _settle_constants(operations: Sequence[Operation], graph: Graph, *, as_initi
 def _default_fold_limit(module: ModuleOp) -> int:
     """A small share of the weights, rounded so that a second run chooses the same."""
     weights = widened = 0
-    for op in (op for function in module.body.ops for op in operations_in(function)):
+    for op in chain.from_iterable(map(operations_in, module.body.ops)):
         if type(op) is ConstantOp and (tensor := op.tensor) is not None and not tensor.is_splat:
             weights += tensor.nbytes
-            use = op.results[0].first_use
-            if tensor.dtype is F16 and use is not None and use.operation.name == "onnx.Cast":
+            if tensor.dtype is F16 and (use := op.results[0].first_use) and use.operation.name == "onnx.Cast":
                 widened += tensor.nbytes
     if 2 * widened > weights:
         return _FOLD_LIMIT_OF_HALVED_WEIGHTS

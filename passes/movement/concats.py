@@ -138,7 +138,7 @@ def _static_edges(concat: Op, graph: Graph) -> tuple[list[int], list[int]]:
     return static_edges(sizes), static_edges(reversed(sizes))
 
 
-@rewrite("Slice")
+@rewrite("Slice", after=("Concat",))
 def slice_concat_operands(op: Op, graph: Graph) -> Value | None:
     """concat(a, b, c)[len(a):] -> concat(b, c), and a Slice of the one operand that a window lies in"""
     concat = graph.producer(op.operands[0], "Concat")
@@ -172,7 +172,7 @@ def slice_concat_operands(op: Op, graph: Graph) -> Value | None:
     return _if_same_shape(joined(graph, parts, axis), op, graph)
 
 
-@rewrite("Gather")
+@rewrite("Gather", after=("Concat",))
 def gather_concat_operand(op: Op, graph: Graph) -> Value | None:
     """concat(a, b)[i] -> b[i - len(a)], for constant indices that all lie in one operand"""
     concat, indices = graph.producer(op.operands[0], "Concat"), graph.fact(op.operands[1])

@@ -75,7 +75,7 @@ def gathered_in_shape(
     return (x, axis, indices.reshape(middle)) if dim.product(middle) == indices.size <= MAX_INDICES else None
 
 
-@rewrite(*RESHAPES)
+@rewrite(*RESHAPES, after=("Gather", "Slice"))
 def reshape_indices(op: Op, graph: Graph) -> Value | None:
     """unsqueeze(x[i]) -> x[[i]], and any other reshaping that constant indices can do"""
     value, result = op.operands[0], graph.fact(op.results[0])
@@ -85,7 +85,7 @@ def reshape_indices(op: Op, graph: Graph) -> Value | None:
     return found and graph.emit("Gather", found[0], found[2], axis=found[1])
 
 
-@rewrite(*RESHAPES)
+@rewrite(*RESHAPES, after=("Gather",))
 def gather_rows_in_final_shape(op: Op, graph: Graph) -> Value | None:
     """reshape(reshape(x)[i]) -> reshape(x)[i], where only the rows are reshaped"""
     gather = graph.sole_producer(op.operands[0], "Gather")

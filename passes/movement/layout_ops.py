@@ -150,7 +150,18 @@ def is_movable(op: Op, graph: Graph) -> bool:
 
 
 def moved_to(op: Op, layout: Layout, graph: Graph) -> Move | None:
-    """`op` on operands in `layout`, if it can work there."""
+    """`op` on operands in `layout`, if it can work there. Each neighbouring border asks, so the answer is kept."""
+    known = graph.derived(op, _no_moves)
+    if layout not in known:
+        known[layout] = _move(op, layout, graph)
+    return known[layout]
+
+
+def _no_moves(op: Op, graph: Graph) -> dict[Layout, Move | None]:
+    return {}
+
+
+def _move(op: Op, layout: Layout, graph: Graph) -> Move | None:
     if is_unary(op, graph):
         move = Move(1, {}, layout)
     elif op.kind in _CHANGES:
@@ -165,11 +176,13 @@ def moved_to(op: Op, layout: Layout, graph: Graph) -> Move | None:
         move = Move(len(op.operands), {}, layout)
     else:
         return None
-    results = [graph.fact(result).shape for result in op.results]
-    if not all(shape is not None and move.result.suits(shape) for shape in results):
-        return None
-    shapes = [graph.fact(operand).shape for operand in op.operands[: move.carried]]
-    return move if all(s is not None and layout.of_operand(len(s)).suits(s) for s in shapes) else None
+    for result in op.results:
+        if (shape := graph.fact(result).shape) is None or not move.result.suits(shape):
+            return None
+    for operand in op.operands[: move.carried]:
+        if (shape := graph.fact(operand).shape) is None or not layout.of_operand(len(shape)).suits(shape):
+            return None
+    return move
 
 
 def made_in(op: Op, layout: Layout, graph: Graph) -> Move | None:

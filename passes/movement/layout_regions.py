@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
-from ...dialects.onnx.operations import OnnxOp
+from ...dialects.onnx.operations import ConstantOp, OnnxOp
 from ...driver.rules import RuleSet
 from ...values.errors import InvalidModelError
 from ...values.fact import Fact, RankUnknown
@@ -38,7 +39,7 @@ class _Border(NamedTuple):
 
 
 def _elements(x: Fact) -> int:
-    return math.prod(size if isinstance(size, int) else _TYPICAL_SIZE for size in x.dims)
+    return math.prod([size if isinstance(size, int) else _TYPICAL_SIZE for size in x.dims])
 
 
 def _moved(x: Fact, layout: Layout) -> int:
@@ -54,22 +55,25 @@ class _Region:
         self.new: dict[Value, Value] = {}
 
     def grow(self, seeds: Sequence[object], *, forwards: bool, backwards: bool) -> None:
-        graph, seen = self.graph, set()
+        graph, moves, seen = self.graph, self.moves, set()
         pending = deque((seed, False) for seed in seeds)
-        while pending and len(self.moves) < _MAX_OPERATORS:
-            op, only_as_source = pending.popleft()
-            if op in self.moves or (op, only_as_source) in seen or not isinstance(op, OnnxOp):
+        while pending and len(moves) < _MAX_OPERATORS:
+            op, only_as_source = step = pending.popleft()
+            if op in moves or step in seen or not isinstance(op, OnnxOp):
                 continue
-            seen.add((op, only_as_source))
+            seen.add(step)
             move = self._move(op, only_as_source)
             if move is None:
                 continue
-            self.moves[op] = move
-            if forwards and move.result == self.layout and not only_as_source:
-                pending += ((user, False) for result in op.results for user in graph.users(result))
+            moves[op] = move
+            for result in (
+                op.results if forwards and move.result == self.layout and not only_as_source else ()
+            ):
+                pending += zip(graph.users(result), repeat(False))
             for x in op.operands[: move.carried]:
-                # What is read everywhere, such as a mask, would join most of a model into one region.
-                pending.append((graph.producer(x), not backwards or not graph.few_users(x, _MAX_READERS)))
+                if (source := graph.producer(x)) not in moves and type(source) is not ConstantOp:
+                    # What is read everywhere, such as a mask, would join most of a model into one region.
+                    pending.append((source, not backwards or not graph.few_users(x, _MAX_READERS)))
 
     def _move(self, op: Op, only_as_source: bool) -> Move | None:
         graph, layout = self.graph, self.layout
@@ -84,16 +88,17 @@ class _Region:
             return None
         try:
             move = None if only_as_source else moved_to(op, layout, graph)
-            if move and any(graph.fact(x).rank == layout.rank for x in op.operands[: move.carried]):
-                return move
+            for x in op.operands[: move.carried] if move else ():
+                if graph.fact(x).rank == layout.rank:
+                    return move
             return made_in(op, layout, graph)
         except (RankUnknown, InvalidModelError):
             return None
 
-    def _carries(self, user: object, x: Value) -> bool:
+    def _carries(self, user: Any, x: Value) -> bool:
         """Whether `user` is in the region, and reads `x` only in the new layout."""
-        move = self.moves.get(user) if isinstance(user, OnnxOp) else None
-        return isinstance(user, OnnxOp) and move is not None and x not in user.operands[move.carried :]
+        move = self.moves.get(user)
+        return move is not None and x not in user.operands[move.carried :]
 
     def _is_inside(self, x: Value) -> bool:
         op = self.graph.producer(x)
@@ -149,11 +154,10 @@ class _Region:
         """The values to replace. A result of the region comes after those of its readers."""
         graph = self.graph
         for op, move in self.moves.items():
-            back = move.result.inverse
             for x in op.results:
-                is_needed = False
+                is_inside, is_needed = self._is_inside(x), False
                 for user in graph.users(x):
-                    if self._is_inside(x) and self._carries(user, x):
+                    if is_inside and self._carries(user, x):
                         continue
                     is_near = isinstance(user, OnnxOp) and user.parent is op.parent and user.operands[0] is x
                     border = (
@@ -164,7 +168,7 @@ class _Region:
                     else:
                         yield user.results[0], border
                 if is_needed:
-                    new = move.result.fact(graph.fact(x))
+                    new, back = move.result.fact(graph.fact(x)), move.result.inverse
                     emit = lambda x=x, back=back: back.apply(graph, self.new[x])  # noqa: E731
                     yield x, _Border(back.nodes(new), _moved(new, back), emit)
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...values.dim import Dim
 from ...values.fact import Fact, tensor
 from ..framework.graph import Graph, Op, Value
 from ..framework.shaping import permutation_of, reshaped, reshaping
+
+_remembered = lru_cache(maxsize=1024)  # a model has few layouts, and asks about each many times
 
 
 class Layout(NamedTuple):
@@ -21,6 +24,7 @@ class Layout(NamedTuple):
     rank: int
 
     @property
+    @_remembered
     def inverse(self) -> Layout:
         return Layout(tuple(self.place(axis) for axis in range(self.rank)), len(self.axes))
 
@@ -28,11 +32,18 @@ class Layout(NamedTuple):
     def is_permutation(self) -> bool:
         return len(self.axes) == self.rank and None not in self.axes
 
+    @property
+    @_remembered
+    def dropped(self) -> tuple[int, ...]:
+        """The old axes that it does not name."""
+        return tuple(axis for axis in range(self.rank) if axis not in self.axes)
+
     def place(self, axis: int) -> int | None:
         """Where an old axis goes."""
         axis %= self.rank
         return self.axes.index(axis) if axis in self.axes else None
 
+    @_remembered
     def then(self, other: Layout) -> Layout:
         return Layout(tuple(None if axis is None else self.axes[axis] for axis in other.axes), self.rank)
 
@@ -43,6 +54,7 @@ class Layout(NamedTuple):
             tuple(a if a is None else left.index(a) for a in self.axes if a not in dropped), len(left)
         )
 
+    @_remembered
     def of_operand(self, rank: int) -> Layout:
         """For an operand that broadcasts from fewer axes, and may go on doing so."""
         missing = self.rank - rank
@@ -56,7 +68,10 @@ class Layout(NamedTuple):
     def suits(self, shape: Sequence[Dim]) -> bool:
         if len(shape) != self.rank:
             return False
-        return self.is_permutation or all(size == 1 or at in self.axes for at, size in enumerate(shape))
+        for axis in self.dropped:
+            if shape[axis] != 1:
+                return False
+        return True
 
     def shape(self, old: Sequence[Dim]) -> tuple[Dim, ...]:
         return tuple([1 if axis is None else old[axis] for axis in self.axes])

@@ -16,7 +16,7 @@ RULES = RuleSet()
 rewrite = RULES.rewrite
 
 
-@rewrite("Reshape", "Flatten")
+@rewrite("Reshape", "Flatten", after=("Expand", "Tile"))
 def gather_repeats(op: Op, graph: Graph) -> Value | None:
     """reshape(expand(unsqueeze(x))) -> x[[0, 0, 1, 1, ...]], where one axis of constant size is repeated"""
     expand = graph.sole_producer(op.operands[0], "Expand", "Tile")

@@ -20,7 +20,7 @@ def drop_noop_reshape(op: Op, graph: Graph) -> Value | None:
     return x if keeps_shape(op, x, graph) else None
 
 
-@rewrite(*RESHAPES)
+@rewrite(*RESHAPES, after=RESHAPES)
 def merge_reshapes(op: Op, graph: Graph) -> Value | None:
     """reshape(reshape(x)) -> reshape(x), for any two of Reshape, Flatten, Squeeze and Unsqueeze"""
     inner = graph.producer(op.operands[0], *RESHAPES)

@@ -21,7 +21,7 @@ def _negated_parts(value: Value, graph: Graph) -> tuple[Op, list[Op | None]] | N
     return (concat, negations) if concat and any(negations) else None
 
 
-@rewrite("Mul", late=True, exact=False, guarded=False)
+@rewrite("Mul", late=True, exact=False, guarded=False, after=("Concat",))
 def move_signs_to_shared_factor(op: Op, graph: Graph) -> Sequence[Value] | None:
     """concat(-a, b) * s -> concat(a, b) * (s * [-1, 1]), where s is constant or serves several such products
 

@@ -80,7 +80,7 @@ def spell_out_backward_end(op: Op, graph: Graph) -> Value | None:
     return graph.rebuild(op, *op.operands, ends=np.where(is_open, -np.iinfo(ends.dtype).max, ends))[0]
 
 
-@rewrite("Slice")
+@rewrite("Slice", after=("Slice",))
 def merge_slices(op: Op, graph: Graph) -> Value | None:
     """x[a:b][c:d] -> x[a + c : min(b, a + d)], and likewise on different axes"""
     inner = graph.producer(op.operands[0], "Slice")

@@ -108,7 +108,7 @@ def _permuted_target(reshape: Op, perm: Sequence[int], graph: Graph) -> Fact | N
     return target._replace(items=tuple(target.items[at] for at in perm)) if target and target.items else None
 
 
-@rewrite(*RESHAPES)
+@rewrite(*RESHAPES, after=("Transpose",))
 def merge_reshapes_around_transpose(op: Op, graph: Graph) -> Value | None:
     """reshape(transpose(reshape(x))) -> one Reshape and one Transpose, where regrouped axes move together"""
     transpose = graph.sole_producer(op.operands[0], "Transpose")

@@ -13,6 +13,7 @@ from ..framework.graph import Graph, Op, Value
 from .affine import (
     Affine,
     affine_of,
+    for_each_of,
     is_inference_normalization,
     own_weight,
     scaled,
@@ -27,7 +28,7 @@ _MAX_DEPTH = 8
 def may_absorb(value: Value, graph: Graph) -> bool:
     """A quick look at operators alone, before any arithmetic on weights."""
     for _ in range(_MAX_DEPTH):
-        op = graph.sole_producer(value, *ABSORBERS)
+        op = graph.sole_producer(value, *_KINDS)
         if op is None or op.kind in _HOLDERS:
             return op is not None
         value = op.operands[op.kind == "Add" and graph.fact(op.operands[0]).value is not None]
@@ -36,7 +37,7 @@ def may_absorb(value: Value, graph: Graph) -> bool:
 
 def absorbed(affine: Affine, graph: Graph, depth: int = 0) -> Value | None:
     """A value equal to `x * scale + shift` that takes no more nodes than `x` does."""
-    op = graph.sole_producer(affine.x, *ABSORBERS)
+    op = graph.sole_producer(affine.x, *_KINDS)
     if op is None or depth > _MAX_DEPTH:
         return None
     if op.kind != "Split" and (affine.x is not op.results[0] or any(map(graph.is_used, op.results[1:]))):
@@ -45,7 +46,8 @@ def absorbed(affine: Affine, graph: Graph, depth: int = 0) -> Value | None:
 
 
 def _reshaped(affine: Affine, x: Value, change: Callable[[Array], Array]) -> Affine:
-    return Affine(x, *(None if array is None else change(array) for array in affine[1:]))
+    _, scale, shift = affine
+    return Affine(x, None if scale is None else change(scale), None if shift is None else change(shift))
 
 
 def _new_bias(
@@ -72,7 +74,7 @@ def _into_convolution(op: Op, affine: Affine, graph: Graph, depth: int) -> Value
         or graph.producer(weight, "DequantizeLinear")
     ):
         return None
-    affine = _reshaped(affine, affine.x, lambda array: np.broadcast_to(array.ravel(), channels))
+    affine = _reshaped(affine, affine.x, lambda array: for_each_of(array, channels))
     bias = _new_bias(op, 2, affine, graph, (channels,))
     if bias is None:
         return None
@@ -238,3 +240,4 @@ ABSORBERS: dict[str, _Absorber] = {
     "Add": _through_bias,
     "Split": _through_split,
 }
+_KINDS = tuple(ABSORBERS)

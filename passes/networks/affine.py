@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -43,9 +44,9 @@ def affine_of(op: Op | None, graph: Graph) -> Affine | None:
     ):
         return None
     constant = constant.reshape((1,) * (known.rank - constant.ndim) + constant.shape)
-    if constant.size == 0 or sum(size > 1 for size in constant.shape) > 2 or constant.size > _MAX_PARAMETERS:
+    if not 0 < constant.size <= _MAX_PARAMETERS or constant.ndim - constant.shape.count(1) > 2:
         return None
-    if any(size not in (1, whole) for size, whole in zip(constant.shape, known.dims)):
+    if constant.size > 1 and any(size not in (1, whole) for size, whole in zip(constant.shape, known.dims)):
         return None
     constant = constant.astype(np.float64)
     if not np.isfinite(constant).all() or (op.kind == "Div" and not constant.all()):
@@ -78,7 +79,8 @@ def _batch_normalization(op: Op, graph: Graph) -> Affine | None:
         or not is_inference_normalization(op, graph)
     ):
         return None
-    gamma, beta, mean, variance = (array.reshape(-1, *(1,) * (known.rank - 2))[None] for array in arrays)
+    shape = (1, -1, *(1,) * (known.rank - 2))
+    gamma, beta, mean, variance = [array.reshape(shape) for array in arrays]
     with np.errstate(all="ignore"):
         scale = gamma / np.sqrt(variance + graph.attr(op, "epsilon"))
         shift = beta - mean * scale
@@ -91,6 +93,11 @@ def _batch_normalization(op: Op, graph: Graph) -> Affine | None:
 
 def varies_only_along(axis: int, *arrays: Array | None) -> bool:
     return all(array is None or array.size == array.shape[axis] for array in arrays)
+
+
+def for_each_of(array: Array, count: int) -> Array:
+    """A flat array with a number for each of `count` channels, from one that has that many or just one."""
+    return array.ravel() if array.size == count else np.full(count, array.item())
 
 
 def own_weight(value: Value, graph: Graph) -> Array | None:
@@ -108,7 +115,7 @@ def scaled(weight: Array, scale: Array) -> Array | None:
     with np.errstate(all="ignore"):
         result = (weight * scale.astype(wide)).astype(weight.dtype, copy=False)
     largest = max(result.max(initial=0), -result.min(initial=0))
-    if not np.isfinite(largest) or (
+    if not math.isfinite(largest) or (
         largest < np.finfo(weight.dtype).tiny * 1024 and weight.any() and scale.any()
     ):
         return None

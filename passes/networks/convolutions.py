@@ -24,7 +24,7 @@ def _zero_padding(pad: Op, graph: Graph) -> list[int] | None:
     return None if any(sides[0][:2] + sides[1][:2]) else sides[0][2:] + sides[1][2:]
 
 
-@rewrite("Conv", "AveragePool", exact=False)
+@rewrite("Conv", "AveragePool", exact=False, after=("Pad",))
 def fold_padding(op: Op, graph: Graph) -> Value | None:
     """conv(pad(x, zeros)) -> conv(x) with more pads, and likewise an AveragePool that counts them"""
     pad = graph.producer(op.operands[0], "Pad")

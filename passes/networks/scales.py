@@ -11,7 +11,16 @@ from ...values.dtypes import F32, F64
 from ...values.tensor import Array
 from ..framework.graph import Graph, Op, Value
 from .absorption import ABSORBERS, absorbed, may_absorb
-from .affine import AFFINE_KINDS, Affine, affine_of, own_weight, scaled, scaled_matrix, varies_only_along
+from .affine import (
+    AFFINE_KINDS,
+    Affine,
+    affine_of,
+    for_each_of,
+    own_weight,
+    scaled,
+    scaled_matrix,
+    varies_only_along,
+)
 
 RULES = RuleSet()
 rewrite = RULES.rewrite
@@ -22,7 +31,7 @@ _MAX_SHIFT = 1024  # a larger one centres data whose digits would cancel after t
 @rewrite(*AFFINE_KINDS, exact=False, after=ABSORBERS)
 def fold_into_earlier_weights(op: Op, graph: Graph) -> Value | None:
     """conv(x, w, b) * s + t -> conv(x, w * s, b * s + t), and likewise for products and normalisations"""
-    if not any(may_absorb(operand, graph) for operand in op.operands[:2]):
+    if not (may_absorb(op.operands[0], graph) or may_absorb(op.operands[1], graph)):
         return None
     affine = affine_of(op, graph)
     return affine and absorbed(affine, graph)
@@ -126,7 +135,7 @@ def _for_convolution(
     grouped = weight.reshape(groups, weight.shape[0] // groups, weight.shape[1], -1)
 
     def by_input(array: Array) -> Array:
-        return np.broadcast_to(array.ravel(), groups * weight.shape[1]).reshape(groups, 1, -1, 1)
+        return for_each_of(array, groups * weight.shape[1]).reshape(groups, 1, -1, 1)
 
     bias: Value | Array | None = graph.operand(op, 2)
     if affine.shift is not None:

@@ -1,11 +1,12 @@
 """Transformers as a plug-in."""
 
+from ..framework.catalog import topic
 from ..framework.extension import Extension
-from . import attention, half_precision, rotary
 
 EXTENSION = Extension()
-for rule in (*attention.RULES, *rotary.RULES, *half_precision.RULES):
-    EXTENSION.rules.add(rule)
+EXTENSION.rules += topic("transformers.attention: Attention MatMul")
+EXTENSION.rules += topic("transformers.rotary")
+EXTENSION.rules += topic("transformers.half_precision: Cast")
 
 MAKING_BLOCKS = frozenset(
     {"recompose_attention", "recompose_rotary_embedding", "recompose_rotation_of_pairs"}

@@ -14,8 +14,6 @@ def test_methods_keep_their_meaning_and_the_module_is_restored():
 
         @dataclasses.dataclass(frozen=True, order=True)
         class Point:
-            """Without a docstring, `__init__` is compiled at once to write one."""
-
             x: int
             y: tuple = dataclasses.field(default_factory=tuple)
 

@@ -34,14 +34,12 @@ def claims_in(operations: Sequence[Operation]) -> list[Claim]:
     return claims
 
 
-def unproved(claims: Sequence[Claim], table: FactTable) -> int:
-    """How many of them `table` does not bear out."""
+def are_proved(claims: Sequence[Claim], table: FactTable) -> bool:
     sizes: dict[str, Dim] = {}
-    count = 0
     for value, axis, label in claims:
         shape = table.get(value).shape or ()
         if axis < len(shape):
-            count += shape[axis] != (
-                int(label) if label.isdecimal() else sizes.setdefault(label, shape[axis])
-            )
-    return count
+            claimed = int(label) if label.isdecimal() else sizes.setdefault(label, shape[axis])
+            if shape[axis] != claimed:
+                return False
+    return True

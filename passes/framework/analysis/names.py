@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, StringAttr
@@ -47,17 +47,16 @@ def _result_names(op: Operation) -> tuple[Attribute, ...]:
 
 def name_nodes(op: Operation, erased: Erased, created: Iterable[Operation]) -> None:
     """New nodes are named after `op`, and take the metadata of all that they replace; that of `op` wins."""
-    nodes = [new for new in created if _is_node(new) and new.parent is not None]
+    nodes = [new for new in created if new.parent is not None and _is_node(new)]
     if not nodes:
         return
-    sources = [op, *(old for old, _ in erased if _is_node(old))]
-    stem = next(filter(None, (text_at(old.attributes, NODE_NAME) for old in sources)), "").partition(_ADDED)[
-        0
-    ]
-    metadata = {
-        key: value for old in reversed(sources) for key, value in notes_at(old.attributes, METADATA).items()
-    }
-    shared = DictionaryAttr(metadata) if metadata else None
+    stem, metadata = "", {}
+    for old in reversed([op, *(old for old, _ in erased if _is_node(old))]):
+        notes = old.attributes
+        stem = text_at(notes, NODE_NAME) or stem
+        if METADATA in notes:
+            metadata.update(notes_at(notes, METADATA))
+    stem, shared = stem.partition(_ADDED)[0], DictionaryAttr(metadata) if metadata else None
     for new in nodes:
         assert isinstance(new, OnnxOp)
         if stem and not new.node_name:
@@ -67,31 +66,26 @@ def name_nodes(op: Operation, erased: Erased, created: Iterable[Operation]) -> N
 
 
 def _is_node(op: Operation) -> bool:
-    return isinstance(op, OnnxOp) and type(op) not in (ConstantOp, NoValueOp)
+    return type(op) not in (ConstantOp, NoValueOp) and isinstance(op, OnnxOp)
 
 
 def name_weights(erased: Erased, created: Sequence[Operation]) -> None:
     """A new weight takes the name of one that went: the same input of the same operator, or one of its size."""
-    news = {new: None for new in created if _weight_size(new) and new.parent is not None}
-    olds = (
-        {old: None for old, _ in erased if RESULT_NAMES in old.attributes and _weight_size(old)}
-        if news
-        else {}
-    )
+    news = _weights(new for new in created if new.parent is not None)
+    olds = _weights(old for old, _ in erased if RESULT_NAMES in old.attributes) if news else {}
     if not olds:
         return
     by_role = dict(_roles(erased, olds))
-    made = [(new, operands_of(new)) for new in created]
-    for role, new in _roles(made, news):
+    for role, new in _roles([(new, operands_of(new)) for new in created], news):
         if new in news and (old := by_role.get(role)) is not None and old in olds:
             del news[new], olds[old]
             _pass_name(old, new)
     by_size: dict[int, list[Operation]] = {}
-    for old in olds:
-        by_size.setdefault(_weight_size(old), []).append(old)
-    for new in news:
+    for old, size in olds.items():
+        by_size.setdefault(size, []).append(old)
+    for new, size in news.items():
         # A single number says too little about where it came from.
-        if _weight_size(new) > 1 and (same := by_size.get(_weight_size(new))):
+        if size > 1 and (same := by_size.get(size)):
             _pass_name(same.pop(), new)
 
 
@@ -100,14 +94,19 @@ def _pass_name(old: Operation, new: Operation) -> None:
     copy_name_hint(old.results[0], new.results[0])
 
 
-def _roles(readers: Erased, weights: dict[Operation, None]) -> Iterator[tuple[tuple[str, int], Operation]]:
+def _roles(readers: Erased, weights: Container[Operation]) -> Iterator[tuple[tuple[str, int], Operation]]:
     for reader, operands in readers:
         for index, operand in enumerate(operands):
             if is_result(operand) and operand.op in weights:
                 yield (reader.name, index), operand.op
 
 
-def _weight_size(op: Operation) -> int:
-    """0 for anything but a constant that is no size or index."""
-    dtype, shape = (type(op) is ConstantOp and tensor_parts(op.results[0].type)) or (I64, None)
-    return 0 if dtype is I64 or shape is None else math.prod(size or 0 for size in shape)
+def _weights(operations: Iterable[Operation]) -> dict[Operation, int]:
+    """The constants that are no sizes or indices, and are not empty, each with its number of elements."""
+    sizes = {}
+    for op in operations:
+        if type(op) is ConstantOp and (parts := tensor_parts(op.results[0].type)):
+            dtype, shape = parts
+            if dtype is not I64 and shape is not None and all(shape):
+                sizes[op] = math.prod(filter(None, shape))
+    return sizes

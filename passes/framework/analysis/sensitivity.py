@@ -89,6 +89,7 @@ class Sensitivity:
         self._root, self._table, self._functions = root, table, functions
         self._causes: dict[Hazard, dict[SSAValue, Operation]] = {hazard: {} for hazard in Hazard}
         self._marked: set[SSAValue] = set()  # with any hazard
+        self._reasons: dict[tuple[Hazard, Operation], str] = {}
         self._follows_sum: dict[SSAValue, bool] = {}
         self.changed = dict.fromkeys(operations_in(root))
 
@@ -129,7 +130,11 @@ class Sensitivity:
             for value in values:
                 cause = self._causes[hazard].get(value)
                 if cause is not None and ((dtype := self._table.get(value).dtype) is None or dtype.is_float):
-                    return f"{hazard.value} {self._table.dialects.describe(cause)[0]}"
+                    if (hazard, cause) not in self._reasons:
+                        self._reasons[hazard, cause] = (
+                            f"{hazard.value} {self._table.dialects.describe(cause)[0]}"
+                        )
+                    return self._reasons[hazard, cause]
         return None
 
     def _catch_up(self) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
+from ....dialects.onnx.node import is_absent
+from ....ir.internals import is_value
 from ....ops import schemas
 from ....ops.layout import permutation
 from ....ops.registry import RENAMED_ATTRIBUTES
@@ -32,8 +34,8 @@ def given(op: Op, graph: Graph) -> dict[str | int, Any]:
     """
     schema, newest = graph.opsets.schema_of(op), input_names(op.kind)
     found: dict[str | int, Any] = {}
-    for index in range(len(op.operands)):
-        if (value := graph.operand(op, index)) is not None:
+    for index, value in enumerate(op.operands):
+        if not is_absent(value):
             own = schema.inputs[index].name if schema and index < len(schema.inputs) else None
             found[own if own and own in newest else newest[index] if index < len(newest) else index] = value
     for name, value in op.attrs.items() if op.properties else ():
@@ -48,7 +50,7 @@ def given(op: Op, graph: Graph) -> dict[str | int, Any]:
 def constant_of(op: Op, name: str | int, argument: Value | Any | None, graph: Graph) -> Any:
     """An argument as a Python value, with its default if it is absent, and axes from 0. None if it is unknown."""
     value: Any
-    if isinstance(argument, Value):
+    if is_value(argument):
         known = graph.fact(argument)
         if (value := known.ints) is None:
             return graph.scalar(argument) if known.shape is not None and known.size == 1 else None
@@ -76,7 +78,7 @@ def _from_front(op: Op, axis: int, graph: Graph) -> int:
 
 
 def has_newest_meaning(op: Op, graph: Graph) -> bool:
-    if graph.version(op) >= _ONE_AXIS_SINCE.get(op.kind, 0):
+    if op.kind not in _ONE_AXIS_SINCE or graph.version(op) >= _ONE_AXIS_SINCE[op.kind]:
         return True
     later = graph.fact(op.operands[0]).dims[_from_front(op, graph.attr(op, "axis"), graph) + 1 :]
     return all(size == 1 for size in later)

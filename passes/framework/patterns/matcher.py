@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ....ir.internals import is_value
 from ....ops.traits import Trait
 from ..graph import Graph, Op, Value
 from ..shaping import broadcasts_into
@@ -19,6 +20,15 @@ Bindings: TypeAlias = dict[Term, Any]
 TENSORS = ("Term", "Const")
 
 
+def _wanted(node: Node, kind: str) -> dict[str | int, Any]:
+    """What the pattern has for each input and attribute, under the keys of `given`."""
+    if node.wanted is None:
+        names = input_names(kind)
+        keys = [names[index] if index < len(names) else index for index in range(len(node.operands))]
+        node.wanted = {**dict(zip(keys, node.operands)), **node.arguments}
+    return node.wanted
+
+
 class Matcher:
     """It reads only through `graph`, so the rule is tried again when anything that it saw changes."""
 
@@ -26,6 +36,26 @@ class Matcher:
         self.graph = graph
         self.furthest = 0  # the nodes that had matched when `explain` was recorded
         self.explain: Callable[[], str] | None = None
+        self._given: dict[Op, dict[str | int, Any]] = {}
+
+    def may_match(self, term: Any, value: Value) -> bool:
+        """A quick look at the kinds of the producers alone, which turns most nodes away."""
+        while isinstance(term, Sole):
+            term = term.inner
+        if isinstance(term, Either):
+            return self.may_match(term.first, value) or self.may_match(term.second, value)
+        if not isinstance(term, Node):
+            return True
+        op = self.graph.producer(value, str(term.kind))
+        if op is None:
+            return False
+        have, wanted = op.operands, term.operands
+        if len(have) == len(wanted) == 2:
+            return (self.may_match(wanted[0], have[0]) and self.may_match(wanted[1], have[1])) or (
+                self.may_match(wanted[0], have[1]) and self.may_match(wanted[1], have[0])
+            )
+        # A later input may have moved between versions of the operator.
+        return not (have and wanted) or self.may_match(wanted[0], have[0])
 
     def matches(self, term: Term, value: Value, bound: Bindings) -> Iterator[Bindings]:
         graph = self.graph
@@ -58,46 +88,47 @@ class Matcher:
             yield {**bound, term: value}
 
     def _node(self, node: Node, op: Op, bound: Bindings) -> Iterator[Bindings]:
-        graph, names = self.graph, input_names(op.kind)
-        keys = [names[index] if index < len(names) else index for index in range(len(node.operands))]
-        wanted, have = dict(zip(keys, node.operands)) | dict(node.arguments), given(op, graph)
-        if not node.is_loose and (extra := [key for key in have if key not in wanted]):
+        graph, wanted = self.graph, _wanted(node, op.kind)
+        have = self._given.get(op) or self._given.setdefault(op, given(op, graph))
+        if not node.is_loose and not have.keys() <= wanted.keys():
+            extra = [key for key in have if key not in wanted]
             return self._fail(bound, lambda: f"{self._label(op, extra[0])} is not in the pattern")
         if any(map(graph.is_used, op.results[1:])) or not has_newest_meaning(op, graph):
             return self._fail(
                 bound, lambda: f"{self._name(op.results[0])} has further results or an older meaning"
             )
-        yield from self._arguments(op, [(key, want, have.get(key)) for key, want in wanted.items()], bound)
+        pairs = [(key, want, have.get(key)) for key, want in wanted.items()]
+        yield from self._arguments(op, pairs, bound)
+        operands = op.operands
         if (
-            len(keys) == len(op.operands) == 2
+            len(node.operands) == len(operands) == 2
+            and operands[0] is not operands[1]
             and graph.has(op, Trait.COMMUTATIVE)
-            and len(set(op.operands)) == 2
         ):
-            have[keys[0]], have[keys[1]] = have[keys[1]], have[keys[0]]
-            yield from self._arguments(
-                op, [(key, want, have.get(key)) for key, want in wanted.items()], bound
-            )
+            (first, a, x), (second, b, y), *rest = pairs
+            yield from self._arguments(op, [(first, a, y), (second, b, x), *rest], bound)
 
     def _arguments(self, op: Op, left: Sequence[tuple[Any, Any, Any]], bound: Bindings) -> Iterator[Bindings]:
         if not left:
             yield bound
-            return
-        for further in self._argument(op, *left[0], bound):
-            yield from self._arguments(op, left[1:], further)
+        elif len(left) == 1:
+            yield from self._argument(op, *left[0], bound)
+        else:
+            for further in self._argument(op, *left[0], bound):
+                yield from self._arguments(op, left[1:], further)
 
     def _argument(self, op: Op, key: str | int, want: Any, have: Any, bound: Bindings) -> Iterator[Bindings]:
         variable = want if isinstance(want, Variable) else None
         if have is None and want is None:
-            yield bound
-        elif have is None and variable and variable.is_optional and variable.sort in TENSORS:
-            if bound.get(variable) is None:
-                yield {**bound, variable: None}
-        elif not isinstance(want, Term) or (variable and variable.sort not in TENSORS):
-            yield from self._captured(op, key, want, have, bound)
-        elif isinstance(have, Value):
-            yield from self.matches(want, have, bound)
-        else:
-            self._fail(bound, lambda: f"{self._label(op, key)} is absent, or an attribute in this opset")
+            return iter((bound,))
+        if have is None and variable and variable.is_optional and variable.sort in TENSORS:
+            return iter([{**bound, variable: None}] if bound.get(variable) is None else ())
+        if not isinstance(want, Term) or (variable and variable.sort not in TENSORS):
+            return self._captured(op, key, want, have, bound)
+        if is_value(have):
+            return self.matches(want, have, bound)
+        self._fail(bound, lambda: f"{self._label(op, key)} is absent, or an attribute in this opset")
+        return iter(())
 
     def _captured(self, op: Op, key: str | int, want: Any, have: Any, bound: Bindings) -> Iterator[Bindings]:
         """`want` is a literal, or a variable for a constant."""
@@ -117,7 +148,7 @@ class Matcher:
 
     def _constant(self, op: Op, key: str | int, have: Any, sort: str) -> Any:
         graph = self.graph
-        if isinstance(have, Value) and sort != "Ints" and graph.has(op, Trait.ELEMENTWISE):
+        if is_value(have) and sort != "Ints" and graph.has(op, Trait.ELEMENTWISE):
             # Any uniform constant counts as a number, unless it is what gives the result its shape.
             others = [graph.fact(other) for other in op.operands if other is not have]
             if graph.fact(have).shape != () and not any(broadcasts_into(graph.fact(have), x) for x in others):
@@ -136,7 +167,7 @@ class Matcher:
 
     def _equals(self, op: Op, key: str | int, have: Any, found: Any, expected: Any) -> bool:
         if isinstance(expected, float):  # as the model stores it
-            dtype = self.graph.fact(have).dtype if isinstance(have, Value) else None
+            dtype = self.graph.fact(have).dtype if is_value(have) else None
             if dtype is None or dtype.is_float:
                 expected = np.asarray(expected, dtype.numpy if dtype else np.float32).item()
         elif key in ("axis", "axes"):

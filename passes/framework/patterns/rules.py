@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ....driver.rules import Rule, RuleSet
+from ....ir.internals import is_value
 from ....values.errors import InputError
 from ....values.fact import RankUnknown
 from ..graph import Graph, Op, Value
@@ -60,6 +61,9 @@ class Pattern:
 
     def __call__(self, op: Op, graph: Graph) -> Value | None:
         matcher, unmet = Matcher(graph), None
+        # Only the full match can say how near it came.
+        if not graph.report.keep_remarks and not matcher.may_match(self.root, op.results[0]):
+            return None
         for bound in matcher.matches(self.root, op.results[0], {}):
             try:
                 if (replacement := self._replacement(bound, graph)) is not None:
@@ -87,7 +91,7 @@ class Pattern:
             result = end.value
         else:
             raise InputError(f"the rule {self.generator.__name__} yields twice")
-        if result is None or isinstance(result, Value):
+        if result is None or is_value(result):
             return result
         if not isinstance(result, Term):
             return graph.constant(result, graph.fact(bound[self.root]).dtype)

@@ -144,6 +144,7 @@ class Node(Term):
     """An operator on operands. Inputs and attributes that it does not mention must be absent or at their default."""
 
     is_loose = False
+    wanted: dict[str | int, Any] | None = None  # kept by the matcher
 
     def __init__(
         self, kind: str | type[Operation], operands: Sequence[Any], arguments: Mapping[str, Any] = {}
