@@ -40,6 +40,14 @@ def operations_in(root: Operation) -> list[Operation]:
 class Bookkeeping:
     """Keeps the worklist and the facts in step with the IR. Rules see it as a `Rewriter`."""
 
+    # Python 3.11 is slow to find the methods of an object with over 30 fields in its dictionary.
+    __slots__ = (
+        *"""root table report fold_limit dialects worklist available sources current cursor created erased
+        copied_operations rule reason forced_sizes doomed _solved _solves _watchers _postponed _costly_visits
+        _derived""".split(),
+        "__dict__",
+    )
+
     def __init__(self, root: Operation, table: FactTable, report: Report, fold_limit: int) -> None:
         self.root, self.table, self.report = root, table, report
         self.fold_limit = fold_limit  # the bytes by which one rewrite may grow the constants
