@@ -19,7 +19,7 @@ from .bookkeeping import contents_key
 from .inference import FactTable
 from .report import Remark, Report
 from .rewriter import Rewriter
-from .rules import Candidates, Rule, RuleIndex, RuleSet
+from .rules import Candidates, Rule, RuleSet
 from .semantics import ABSENT, Meaning
 
 FOLD, MERGE, ROUNDING = "fold", "merge_twins", "rounding"
@@ -79,7 +79,7 @@ class Driver:
     ) -> None:
         self.graph, self.steps, self.strict, self.audit = graph, steps, strict, audit
         self.report = graph.report
-        self._rules = RuleIndex(rules)
+        self._rules = rules.index
         self._unwatched: dict[Operation, int] = {}  # the count of rewrites when such a rule last declined
         self._spent = 0
         self._has_regions = False
@@ -194,7 +194,7 @@ class Driver:
                 return True
             if only is not None and only.items and only.value is None and self._merge_by_contents(op, only):
                 return True
-        prompt, late = self._rules[meaning, only is not None and only.dtype in FLOATS]
+        prompt, late = self._rules[meaning.kind, meaning.traits, only is not None and only.dtype in FLOATS]
         if prompt.rules and self._try(prompt, op):
             return True
         if late.rules:
@@ -210,7 +210,8 @@ class Driver:
         graph.created, graph.erased = [], []
         if op not in graph.doomed:
             holds_floats = len(op.results) == 1 and graph.table.get(op.results[0]).dtype in FLOATS
-            _, late = self._rules[graph.dialects.meaning(op), holds_floats]
+            meaning = graph.dialects.meaning(op)
+            _, late = self._rules[meaning.kind, meaning.traits, holds_floats]
             self._try(late, op)
         return True
 

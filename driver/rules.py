@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
-
-from .semantics import Meaning
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -57,11 +54,49 @@ class Topic(NamedTuple):
         return Topic(self.kinds, lambda: filter(test, self.load()))
 
 
+class Candidates(dict[frozenset[str], Sequence[Rule]]):
+    """The rules for one kind of operation. By the kinds that make its operands, it has those that may apply."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self.depends_on_sources = any(rule.after for rule in rules)
+
+    def __missing__(self, sources: frozenset[str]) -> Sequence[Rule]:
+        found = self[sources] = [rule for rule in self.rules if not rule.after or rule.after & sources]
+        return found
+
+
+class RuleIndex(dict[tuple[str, frozenset[str], bool], tuple[Candidates, Candidates]]):
+    """The prompt and the late rules, by an operation's kind, its traits, and whether its one result holds floats.
+
+    They are in their order, but those for `ANY_KIND` come last.
+    """
+
+    def __init__(self, entries: Iterable[Rule | Topic]) -> None:
+        self._numbered: dict[str, dict[int, Rule | Topic]] = {}
+        for number, entry in enumerate(entries):
+            for kind in entry.kinds:
+                self._numbered.setdefault(kind, {})[number] = entry
+
+    def __missing__(self, key: tuple[str, frozenset[str], bool]) -> tuple[Candidates, Candidates]:
+        kind, traits, holds_floats = key
+        rules = self._for_any_of({kind, *traits}) + self._for_any_of({ANY_KIND})
+        rules = [rule for rule in rules if rule.on_floats or not holds_floats]
+        prompt, late = ([rule for rule in rules if bool(rule.late) is is_late] for is_late in (False, True))
+        return self.setdefault(key, (Candidates(prompt), Candidates(late)))
+
+    def _for_any_of(self, names: set[str]) -> list[Rule]:
+        entries = {number: entry for name in names for number, entry in self._numbered.get(name, {}).items()}
+        rules = RuleSet(map(entries.__getitem__, sorted(entries)))
+        return [rule for rule in rules if not names.isdisjoint(rule.kinds)]
+
+
 class RuleSet:
     """Rules in the order in which they are tried. Sets add up."""
 
     def __init__(self, rules: Iterable[Rule | Topic] = ()) -> None:
         self.entries: list[Rule | Topic] = list(rules)
+        self._index: RuleIndex | None = None
 
     def rewrite(
         self,
@@ -97,6 +132,13 @@ class RuleSet:
 
     def add(self, rule: Rule) -> None:
         self.entries.append(rule)
+        self._index = None
+
+    @property
+    def index(self) -> RuleIndex:
+        if self._index is None:
+            self._index = RuleIndex(self.entries)
+        return self._index
 
     def __iter__(self) -> Iterator[Rule]:
         for entry in self.entries:
@@ -112,49 +154,3 @@ class RuleSet:
             for entry in self.entries
             if isinstance(entry, Topic) or test(entry)
         )
-
-
-class Candidates(dict[frozenset[str], Sequence[Rule]]):
-    """The rules for one kind of operation. By the kinds that make its operands, it has those that may apply."""
-
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = rules
-        self.depends_on_sources = any(rule.after for rule in rules)
-
-    def __missing__(self, sources: frozenset[str]) -> Sequence[Rule]:
-        found = self[sources] = [rule for rule in self.rules if not rule.after or rule.after & sources]
-        return found
-
-
-class RuleIndex(dict[tuple[Meaning, bool], tuple[Candidates, Candidates]]):
-    """The prompt and the late rules, by an operation's meaning and by whether its one result holds floats.
-
-    They are those for its kind and traits, in their order, and then those for `ANY_KIND`.
-    """
-
-    def __init__(self, rules: RuleSet) -> None:
-        self._numbered: defaultdict[str, dict[int, Rule | Topic]] = defaultdict(dict)
-        for number, entry in enumerate(rules.entries):
-            for kind in entry.kinds:
-                self._numbered[kind][number] = entry
-        self._by_kind: dict[tuple[str, frozenset[str], bool], tuple[Candidates, Candidates]] = {}
-
-    def __missing__(self, asked: tuple[Meaning, bool]) -> tuple[Candidates, Candidates]:
-        meaning, holds_floats = asked
-        key = meaning.kind, meaning.traits, holds_floats
-        if key not in self._by_kind:
-            rules = self._for_any_of({meaning.kind, *meaning.traits}) + self._for_any_of({ANY_KIND})
-            rules = [rule for rule in rules if rule.on_floats or not holds_floats]
-            self._by_kind[key] = (
-                Candidates([rule for rule in rules if not rule.late]),
-                Candidates([rule for rule in rules if rule.late]),
-            )
-        found = self[asked] = self._by_kind[key]
-        return found
-
-    def _for_any_of(self, names: set[str]) -> list[Rule]:
-        entries: dict[int, Rule | Topic] = {}
-        for name in names:
-            entries |= self._numbered[name]
-        rules = RuleSet(map(entries.__getitem__, sorted(entries)))
-        return [rule for rule in rules if not names.isdisjoint(rule.kinds)]

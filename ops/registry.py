@@ -162,6 +162,7 @@ class Registry:
         self._modules = modules
         self._loaded = 0
         self._loading = RLock()
+        self._ready: set[str | None] = set()
         self._definitions: dict[tuple[str, bool], list[Definition]] = {}
         self._schemas: dict[str, Schema] = {}
         self._traits: dict[str, frozenset[Trait]] = {}
@@ -203,10 +204,14 @@ class Registry:
 
     def _load(self, kind: str | None) -> None:
         """Imports family modules in order until one defines `kind`: most models need only the first few."""
+        if kind in self._ready:
+            return
         with self._loading:
             while self._loaded < len(self._modules) and (kind, False) not in self._definitions:
                 import_module(self._modules[self._loaded], __package__)
                 self._loaded += 1
+            if (kind, False) in self._definitions:
+                self._ready.add(kind)
 
     def _find(self, kind: str, version: int, is_kernel: bool) -> Definition | None:
         self._load(kind)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -95,6 +95,7 @@ def _expand(allowed: Mapping[str, str]) -> list[str]:
     return [pattern % element for pattern, elements in allowed.items() for element in elements.split()]
 
 
+@lru_cache(maxsize=4096)
 def standard_schema(name: str, opset: int) -> Schema | None:
     """The version of an operator that an opset of its domain selects."""
     return next((schema for schema in reversed(history(name)) if schema.version <= opset), None)

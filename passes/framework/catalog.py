@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ...driver.rules import RuleSet, Topic
+from ...driver.rules import Rule, RuleSet, Topic
 from .options import DECOMPOSITION, EAGER, EXPORT, LEGALIZATION, OPTIMIZE, Options
 
 if TYPE_CHECKING:
@@ -115,12 +115,25 @@ def built_in_rules(families: Iterable[str] | None = None) -> RuleSet:
 
 def selected_rules(options: Options) -> RuleSet:
     own = [rule for extension in options.extensions for rule in extension.rules]
-    skipped = options.skip | options.target.skip
-    return (RuleSet([*own, *options.target.rules]) + built_in_rules(options.families)).where(
+    select = _selected if own else _remembered_selection
+    return select(
+        (*own, *options.target.rules), options.families, options.skip | options.target.skip, options.exact
+    )
+
+
+def _selected(
+    first: tuple[Rule, ...], families: frozenset[str], skipped: frozenset[str], exact: bool
+) -> RuleSet:
+    return (RuleSet(first) + built_in_rules(families)).where(
         lambda rule: (
-            rule.family in options.families
-            and rule.unless not in options.families
+            rule.family in families
+            and rule.unless not in families
             and rule.name not in skipped
-            and (rule.exact or not options.exact)
+            and (rule.exact or not exact)
         )
     )
+
+
+_remembered_selection = lru_cache(maxsize=16)(
+    _selected
+)  # with its index, which is much of a small model's time

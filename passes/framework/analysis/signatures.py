@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from ....ops.schemas import Schema, port_at
 from ....values import dtypes, fact
@@ -44,14 +45,15 @@ def result_types(schema: Schema, operands: Sequence[Fact | None], count: int) ->
         if port is None or port.arity == "mixed":
             results.append(UNKNOWN)
         elif port.type in bound:
-            results.append(_common_fact([bound[port.type][0]]))
+            results.append(_common_fact(frozenset((bound[port.type][0],))))
         else:
-            results.append(_common_fact(sorted(schema.types.get(port.type, (port.type,)))))
+            results.append(_common_fact(frozenset(schema.types.get(port.type, (port.type,)))))
     return results
 
 
-def _common_fact(allowed: Sequence[str]) -> Fact:
+@cache
+def _common_fact(allowed: frozenset[str]) -> Fact:
     if not all(text.startswith("tensor(") for text in allowed):
         return UNKNOWN
-    only = re.fullmatch(r"tensor\((\w+)\)", allowed[0]) if len(allowed) == 1 else None
+    only = re.fullmatch(r"tensor\((\w+)\)", min(allowed)) if len(allowed) == 1 else None
     return fact.tensor(only and _BY_ONNX_NAME.get(only[1]))
