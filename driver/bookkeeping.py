@@ -245,7 +245,7 @@ class Bookkeeping:
         fact = self.table.facts[value]
         if fact.value is not None:
             return
-        for size in fact.shape or ():
+        for size in (fact.shape or ()) if fact.shape != inherited else ():
             if type(size) is Expr and size not in inherited:
                 self._offer(self.sources.key("size", size), value, block)
         if fact.items:
@@ -303,7 +303,7 @@ class Bookkeeping:
         """The rules of an operation are tried again once its changed regions are done."""
         parent = block and block.parent and block.parent.parent
         if parent is not None and parent is not self.root:
-            last = parent.regions[-1].blocks.last
+            last = parent.regions[-1].last_block
             self.worklist.push(parent, after=last and last.last_op)
 
 

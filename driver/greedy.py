@@ -14,7 +14,7 @@ from ..ir.internals import is_result, is_value, operands_of
 from ..values.dim import Dim
 from ..values.dtypes import FLOATS
 from ..values.errors import InvalidModelError, XonnxError
-from ..values.fact import Fact, RankUnknown
+from ..values.fact import UNKNOWN, Fact, RankUnknown
 from .bookkeeping import contents_key
 from .inference import FactTable
 from .report import Remark, Report
@@ -176,7 +176,7 @@ class Driver:
         if meaning.is_constant:
             return
         operands = operands_of(op)
-        inherited = (graph.table.get(operands[0]).shape or ()) if operands else ()
+        inherited = (graph.table.facts.get(operands[0], UNKNOWN).shape or ()) if operands else ()
         for result in results:
             graph.file(result, op.parent, inherited)
         if op.regions:

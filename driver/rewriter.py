@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import UnknownLoc
 from xdsl.ir import Block, Operation, SSAValue
 
 from ..ir.internals import (
+    each_reader,
     has_one_reader,
     insert_new,
     is_result,
@@ -99,7 +100,7 @@ class Rewriter(Bookkeeping):
     def find_user(self, value: SSAValue, test: Callable[[Operation], object]) -> Operation | None:
         """One of the readers that pass `test`. Unlike `users`, it looks no further than that one."""
         self._watch(value)
-        return next((use.operation for use in value.uses if test(use.operation)), None)
+        return next(filter(test, each_reader(value)), None)
 
     def precedes(self, a: Operation, b: Operation) -> bool:
         return self.worklist.positions[a] < self.worklist.positions[b]

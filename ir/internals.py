@@ -67,6 +67,14 @@ def readers_of(value: SSAValue, limit: int = -1) -> list[Operation]:
     return readers
 
 
+def each_reader(value: SSAValue) -> Iterator[Operation]:
+    """As `readers_of`, for a caller that may stop early."""
+    use = value.first_use
+    while use is not None:
+        yield use._operation
+        use = use._next_use
+
+
 def has_one_reader(value: SSAValue) -> bool:
     """Or none. A reader may use it several times."""
     first = use = value.first_use

@@ -195,7 +195,8 @@ class Tensor:
     def _head(self, count: int) -> Array:
         if self._raw is not None:
             return decode(self._raw, self.dtype, min(count, self.size))
-        return self.array.flat[:count]
+        array = self.array
+        return array.ravel()[:count] if array.flags.c_contiguous else array.flat[:count]
 
     def _sample(self) -> bytes:
         """The start of `raw`. A few elements tell weights apart without reading them."""

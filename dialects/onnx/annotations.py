@@ -59,14 +59,14 @@ def text_at(notes: Notes, key: str, default: str = "") -> str:
 
 def notes_at(notes: Notes, key: str) -> Notes:
     found = notes.get(key)
-    return found.data if found is not None and isinstance(found, DictionaryAttr) else {}
+    return found.data if type(found) is DictionaryAttr else {}
 
 
 def notes_for_each(notes: Notes, key: str, count: int) -> list[Notes]:
     """`count` dictionaries, all empty unless exactly that many are recorded."""
     found = notes.get(key)
-    if isinstance(found, ArrayAttr) and len(found) == count:
-        return [entry.data for entry in found]
+    if type(found) is ArrayAttr and len(found.data) == count:
+        return [entry.data for entry in found.data]
     return [{}] * count
 
 

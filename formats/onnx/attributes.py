@@ -181,7 +181,7 @@ def _write_item(
 
 def write_constant(proto: Any, value: Attribute, sink: WeightSink | None) -> pb.TensorProto:
     """Fills a TensorProto or a SparseTensorProto, and returns the message that holds its name."""
-    if isinstance(value, SparseAttr):
+    if type(value) is SparseAttr:
         write_sparse(proto, value.data)
         return proto.values
     tensor = tensor_of(value)

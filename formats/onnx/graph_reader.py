@@ -203,7 +203,7 @@ class GraphReader:
         fields: dict[Any, Any] = dict(node.ListFields())
         values, inputs = self._values, fields.pop(_INPUT, ())[:]
         try:
-            operands = [values[name] for name in inputs]
+            operands = list(map(values.__getitem__, inputs))
         except KeyError:
             operands = [self._operand(name) for name in inputs]
         key = fields.pop(_DOMAIN, ""), fields.pop(_OP_TYPE, "")

@@ -19,7 +19,7 @@ from ...dialects.onnx.node import NODE_NAME, REGION_NAMES, RESULT_DIMS, RESULT_N
 from ...dialects.onnx.operations import CallOp, ConstantOp, CustomOp, NoValueOp, OnnxOp, ReturnOp, YieldOp
 from ...dialects.onnx.opsets import Opsets
 from ...dialects.onnx.types import UNKNOWN_TYPE, SequenceType, tensor_parts
-from ...ir.internals import is_result, operands_of
+from ...ir.internals import is_result, operands_of, ops_of
 from ...ops import schemas
 from ...ops.schemas import Schema
 from ...values.errors import InvalidModelError, UnsupportedError, XonnxError
@@ -97,9 +97,8 @@ class FunctionWriter:
         declared_apart = set(outputs) if is_graph else ()
         outer_names, self._node_names = self._node_names, Names()
         self._node_names.enter()
-        last = block.last_op
-        for op in block.ops:
-            if op is last or type(op) is NoValueOp:
+        for op in ops_of(block)[:-1]:
+            if type(op) is NoValueOp:
                 continue
             try:
                 if type(op) is ConstantOp:
@@ -152,7 +151,7 @@ class FunctionWriter:
         return False
 
     def _add_initializer(self, graph: pb.GraphProto, name: str, value: Attribute, notes: Notes) -> None:
-        holder = graph.sparse_initializer if isinstance(value, SparseAttr) else graph.initializer
+        holder = graph.sparse_initializer if type(value) is SparseAttr else graph.initializer
         named = write_constant(holder.add(), value, self._model.sink)
         named.name = name
         if keys.CONTENTS in notes:

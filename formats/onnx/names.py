@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ArrayAttr, NoneType, StringAttr
 from xdsl.ir import Block, Operation, SSAValue
 
 from ...dialects.onnx.node import RESULT_NAMES
+from ...ir.internals import ops_of
 from .notes import writable
 
 
@@ -52,7 +53,7 @@ class Names:
     def name_block(self, block: Block, arguments: Sequence[str]) -> None:
         """Names the values that have no name yet. `arguments` has the names recorded for those."""
         wishes: list[tuple[SSAValue, str]] = list(zip(block.args, arguments))
-        for op in block.ops:
+        for op in ops_of(block):
             wishes += zip(op.results, _recorded_names(op))
         names, refused = self.of, []
         for value, name in wishes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from ...driver.rules import RuleSet
 from ...ir.internals import is_result, ops_of
@@ -105,6 +105,8 @@ def select_instead_of_branching(op: Op, graph: Graph) -> Sequence[Value] | None:
 def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
     """Computes before an If what both of its branches compute. One of them would have, so nothing new can fail."""
     yes, no = (region.block for region in op.regions)
+    if _first_steps(yes, graph).isdisjoint(_first_steps(no, graph)):
+        return None
     candidates = {key: inner for inner in ops_of(yes) if (key := _work_done_by(inner, graph))}
     hoisted = False
     # A twin reads only what stands outside, or what was hoisted earlier in this same walk.
@@ -119,6 +121,16 @@ def hoist_common_work(op: Op, graph: Graph) -> Sequence[Value] | None:
             graph.erase(second)
             hoisted = True
     return op.results if hoisted else None
+
+
+def _first_steps(block: Block, graph: Graph) -> set[tuple[object, ...]]:
+    """The work that needs no other from `block`. All that two branches have in common starts there."""
+    steps, made = set(), set()
+    for inner in ops_of(block):
+        if inner.operands and made.isdisjoint(inner.operands):
+            steps.add(_work_done_by(inner, graph))
+        made.update(inner.results if inner.operands else ())
+    return steps - {()}
 
 
 def _work_done_by(op: Operation, graph: Graph) -> tuple[object, ...]:

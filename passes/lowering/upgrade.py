@@ -6,18 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from ...dialects.detection.marks import mark_of
-from ...dialects.onnx.annotations import INPUT_ORDER, IR_VERSION, METADATA
+from ...dialects.onnx.annotations import INPUT_ORDER, IR_VERSION
 from ...dialects.onnx.attributes import ReferenceAttr, decode, encode
 from ...dialects.onnx.functions import functions_of
 from ...dialects.onnx.operations import ConstantOp, OnnxOp, class_of_kind, operation_class
 from ...dialects.onnx.opsets import Opsets, least_ir_version, state_opsets, stated_opsets
 from ...driver.bookkeeping import operations_in
 from ...driver.rules import RuleSet
-from ...ir.internals import ops_under
 from ...ops import schemas
 from ...ops.schemas import Schema
 from ...values.errors import InputError, UnsupportedError
@@ -26,6 +23,7 @@ from ..framework.graph import Graph
 from ..framework.options import EXPORT, INLINING, MARKED_FUNCTIONS, SHAPE_INFERENCE, Options
 from ..framework.transform import transform
 from . import export_forms, versions
+from .standard import is_standard, would_lose_mark
 from .text_forms import TEXT_OPSET, schema_for_export, settle_text
 
 
@@ -56,7 +54,7 @@ def upgrade_opset(module: ModuleOp, version: int, options: Options | None = None
 def standardize(module: ModuleOp, options: Options) -> None:
     """Leaves only standard operators of the opsets that the module then states, and the detection dialect."""
     options = replace(options, annotate=True)
-    if any(map(_would_lose_mark, module.body.ops)):
+    if any(map(would_lose_mark, module.body.ops)):
         transform(module, _lowering_options(options, SHAPE_INFERENCE, MARKED_FUNCTIONS))
     opsets = needed_opsets(module)
     if any(op.dialect_name() == "detection" for op in module.walk()):
@@ -64,19 +62,6 @@ def standardize(module: ModuleOp, options: Options) -> None:
     is_text = stated_opsets(module) is None
     if adopt_opsets(module, opsets, options) or is_text or not is_standard(module):
         transform(module, _lowering_options(options, SHAPE_INFERENCE, EXPORT))
-
-
-def is_standard(module: ModuleOp) -> bool:
-    """Whether `standardize` has nothing to do, but for the opset that the detection dialect needs."""
-    return stated_opsets(module) is not None and not any(
-        op.pinned_version is not None or op.kind == "Dim" if isinstance(op, OnnxOp) else _would_lose_mark(op)
-        for op in ops_under(module)
-    )
-
-
-def _would_lose_mark(op: Operation) -> bool:
-    """A file keeps a function's metadata, but not its attributes."""
-    return isinstance(op, FuncOp) and METADATA not in op.attributes and mark_of(op) is not None
 
 
 def _lowering_options(options: Options, *families: str) -> Options:

@@ -13,6 +13,7 @@ from ...dialects.onnx.node import is_absent
 from ...dialects.onnx.operations import class_of_kind
 from ...dialects.onnx.types import tensor_type
 from ...driver.rules import RuleSet
+from ...ir.internals import ops_of
 from ...passes.framework.analysis.signatures import result_types
 from ...passes.framework.graph import Graph, Op, Value
 from ...values.dtypes import I64, DType
@@ -27,7 +28,7 @@ def defer_failure_to_run_time(op: Op, graph: Graph) -> Sequence[Value] | None:
     """A node in a region that is sure to fail -> a Gather out of range, which fails only if it is reached"""
     if graph.opsets.versions is None:
         return None
-    for inner in (inner for region in op.regions for inner in region.block.ops):
+    for inner in [inner for region in op.regions for inner in ops_of(region.block)]:
         if not isinstance(inner, Op) or not _fails_at_load(inner, graph):
             continue
         used = [

@@ -16,7 +16,7 @@ from ...ops.traits import Trait
 from ...passes.framework.graph import Graph, Op
 from ...passes.framework.options import Options
 from ...passes.framework.target import Format, Output, Target
-from ...passes.lowering.upgrade import is_standard, standardize
+from ...passes.lowering.standard import is_standard
 from . import guarded_failures
 from .known_blocks import part_of_known_block
 from .onnxruntime_gaps import slow_in_onnxruntime
@@ -35,6 +35,12 @@ def _legal(op: Operation, graph: Graph | None = None) -> bool | str:
 def _is_ready(module: ModuleOp, options: Options) -> bool:
     one_of_each = {type(op): op for op in ops_under(module)}
     return is_standard(module) and all(_legal(op) is True for op in one_of_each.values())
+
+
+def _standardize(module: ModuleOp, options: Options) -> None:
+    from ...passes.lowering.upgrade import standardize
+
+    standardize(module, options)
 
 
 def _avoids(op: Op, graph: Graph) -> str | None:
@@ -79,7 +85,7 @@ TARGET = Target(
     keeps_weight_ranges=True,
     dialects=frozenset({"onnx"}),
     node_cost=1000,  # in onnxruntime, YOLOv5's loop with its filters padded took 12 times as long
-    before_legalizing=standardize,
+    before_legalizing=_standardize,
     is_ready=_is_ready,
     labelling=respell_residual_sizes,
     formats=(

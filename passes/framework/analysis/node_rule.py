@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from ....driver.semantics import ABSENT, Facts
@@ -19,6 +20,7 @@ _LONGEST_AXIS = 2**63 - 1
 _MAX_REMEMBERED = 256
 # Their rules read no weight, so layers that differ only in those share an answer.
 _BLIND_TO_FLOATS = frozenset("BatchNormalization Conv ConvTranspose Gemm LayerNormalization MatMul".split())
+_KIND_AND_DTYPE = attrgetter("kind", "dtype")
 _UNTYPED = ("unknown", None)
 
 
@@ -56,7 +58,7 @@ class NodeRule:
 
     def _computed(self, operands: Facts) -> Facts:
         schema, inputs = self._schema, [None if f is ABSENT else f for f in operands]
-        types = tuple([(f.kind, f.dtype) for f in operands])
+        types = tuple(map(_KIND_AND_DTYPE, operands))
         try:
             fallback = self._by_types.get(types)
             if fallback is None:

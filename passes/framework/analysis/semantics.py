@@ -94,11 +94,11 @@ class OnnxSemantics(Semantics):
             return self._fixed["Return"] if isinstance(op, func.ReturnOp) else None
         if PINNED in op.attributes:
             return self._pinned_meaning(op)
-        return self._own_meaning(op)
+        return self._fixed.get(op.kind) or self._own_meaning(op)
 
     def _pinned_meaning(self, op: OnnxOp) -> Meaning:
         """It stays as it is, and only its shapes are known: training may change an initializer."""
-        own = self._own_meaning(op)
+        own = self._fixed.get(op.kind) or self._own_meaning(op)
         infer, solve = own.infer, own.solve
         return Meaning(
             OPAQUE,
@@ -108,8 +108,6 @@ class OnnxSemantics(Semantics):
 
     def _own_meaning(self, op: OnnxOp) -> Meaning:
         kind = op.kind
-        if kind in self._fixed:
-            return self._fixed[kind]
         if type(op) is CallOp:
             return self._call_meaning(op)
         opsets, operands, properties = self.opsets(op), operands_of(op), op.properties
@@ -130,9 +128,7 @@ class OnnxSemantics(Semantics):
     def _new_meaning(self, op: OnnxOp, opsets: Opsets) -> Meaning:
         kind, schema = op.kind, opsets.schema_of(op)
         is_standard = "." not in kind
-        if (is_standard and schema is None) or any(
-            isinstance(v, ReferenceAttr) for v in op.properties.values()
-        ):
+        if (is_standard and schema is None) or ReferenceAttr in map(type, op.properties.values()):
             return Meaning(OPAQUE, pure=schema is not None)
         version = schema.version if schema else 1
         if kind in SOLVERS:

@@ -34,9 +34,8 @@ class SizeLabels:
         self._first_of_name: dict[str, Atom] = {}
         self._numbers: dict[str, count[int]] = {}
         # Where several sizes would be spelt alike, the one that is written most often gets the plain spelling.
-        written = Counter(size for size in sizes if isinstance(size, Expr))
-        for size, _ in written.most_common():
-            if all(atom.name for atom in size.symbols):
+        for size, _ in Counter(sizes).most_common():
+            if isinstance(size, Expr) and all(atom.name for atom in size.symbols):
                 self.text(size)
 
     def text(self, size: Dim) -> str:

@@ -102,7 +102,7 @@ class TypeWriter:
                 for axis, label in functions.dim_names(notes).items():
                     size = sizes.get(axis)
                     outputs[label] = size if outputs.get(label, size) == size else None
-        shapes = (_innermost(fact).shape or () for known in written for fact in known)
+        shapes = [_innermost(fact).shape or () for known in written for fact in known]
         return SizeLabels(inputs, outputs, chain.from_iterable(shapes))
 
     def _keeps_declared_types(self, op: Operation, known: Sequence[Fact]) -> bool:
