@@ -24,7 +24,7 @@ MODULES = (
     "movement.slices: Gather Slice Split",
     "movement.expands",
     "arithmetic.algebra",
-    "movement.concats: Concat Gather Slice Split",
+    "movement.concats",
     "movement.splits",
     "movement.rotations",
     "movement.gathers",
@@ -39,7 +39,8 @@ MODULES = (
     "movement.lanes: Concat",
     "movement.scatters: ScatterND",
     "control.branches: If",
-    "control.known_operands",
+    "control.known_operands: DepthToSpace Equal Greater GreaterOrEqual If Less LessOrEqual MatMul MatMulInteger"
+    " SpaceToDepth Where",
     "control.unrolling: Loop Scan",
     "control.loops: Loop Scan",
     "control.counters: Loop",
