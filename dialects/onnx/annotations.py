@@ -6,7 +6,7 @@ Passes need not maintain any of them: the writer uses one only where it still fi
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from xdsl.dialects.builtin import ArrayAttr, BytesAttr, DictionaryAttr, IntegerAttr, StringAttr
 from xdsl.ir import Attribute
@@ -66,7 +66,7 @@ def notes_for_each(notes: Notes, key: str, count: int) -> list[Notes]:
     """`count` dictionaries, all empty unless exactly that many are recorded."""
     found = notes.get(key)
     if type(found) is ArrayAttr and len(found.data) == count:
-        return [entry.data for entry in found.data]
+        return [entry.data for entry in cast(Any, found.data)]
     return [{}] * count
 
 
