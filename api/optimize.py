@@ -147,7 +147,7 @@ def optimize(
         signature=as_name("signature", signature),
         attachment=attachment,
     )
-    module = model if isinstance(model, ModuleOp) else _borrowing_weights(model)
+    module = model if isinstance(model, ModuleOp) else _read(model, may_borrow=not extensions)
     run(job, module, None if isinstance(model, ModuleOp) else model)
     for gap in verifier.gaps() if verifier else ():
         warnings.warn(gap, stacklevel=2)
@@ -158,9 +158,9 @@ def optimize(
     return cast(Model, write_model(module))
 
 
-def _borrowing_weights(model: ModelProto) -> ModuleOp:
-    """A module that must not outlive the call, as the caller may then change `model`."""
+def _read(model: ModelProto, *, may_borrow: bool) -> ModuleOp:
+    """A borrowed weight must not outlive the call, which it could in the hands of a user's rule."""
     from ..formats.io.weights_in import WeightSource
     from ..formats.onnx.reader import read_model_from
 
-    return read_model_from(model, WeightSource(may_borrow=True))
+    return read_model_from(model, WeightSource(may_borrow=may_borrow))

@@ -10,6 +10,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 ANY_KIND = "*"
 
+_MAX_REMEMBERED = 512  # an index outlives a run, and models may name any number of operators
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -62,6 +64,8 @@ class Candidates(dict[frozenset[str], Sequence[Rule]]):
         self.depends_on_sources = any(rule.after for rule in rules)
 
     def __missing__(self, sources: frozenset[str]) -> Sequence[Rule]:
+        if len(self) >= _MAX_REMEMBERED:
+            self.clear()
         found = self[sources] = [rule for rule in self.rules if not rule.after or rule.after & sources]
         return found
 
@@ -79,6 +83,8 @@ class RuleIndex(dict[tuple[str, frozenset[str], bool], tuple[Candidates, Candida
                 self._numbered.setdefault(kind, {})[number] = entry
 
     def __missing__(self, key: tuple[str, frozenset[str], bool]) -> tuple[Candidates, Candidates]:
+        if len(self) >= _MAX_REMEMBERED:
+            self.clear()
         kind, traits, holds_floats = key
         rules = self._for_any_of({kind, *traits}) + self._for_any_of({ANY_KIND})
         rules = [rule for rule in rules if rule.on_floats or not holds_floats]

@@ -45,7 +45,7 @@ def ops_of(block: Block) -> list[Operation]:
 
 
 def ops_under(root: Operation, enters: Callable[[Operation], bool] | None = None) -> list[Operation]:
-    """`root.walk()` without `root`. If `enters` is given, the regions of other operations are left out."""
+    """`root.walk()` without `root`. It skips the regions of an operation for which `enters` is false."""
     found: list[Operation] = []
     for region in root.regions:
         for block in region.blocks:
@@ -167,7 +167,7 @@ class QuickOperation(Operation, metaclass=_QuickMeta):
         regions: Sequence[Region] = (),
         location: LocationAttr | None = None,
     ) -> Self:
-        """Like `create`, but leaves each entry in the dictionary that it is given in."""
+        """Like `create`, but moves no entry between `properties` and `attributes`."""
         # What Operation.__init__ does, at half its cost, which is much of the time to read a model.
         op = object.__new__(cls)
         if operands:
@@ -254,14 +254,17 @@ def append_new(block: Block, op: Operation) -> None:
 
 
 def insert_new(op: Operation, before: Operation) -> None:
-    """`insert_op_before` for an operation that is in no block, and so needs no checks."""
+    """`insert_op_before`, which needs no checks for a new operation without regions."""
     block, previous = before.parent, before._prev_op
-    assert block is not None and op.parent is None
+    assert block is not None
+    if op.parent is not None or op.regions:
+        return block.insert_op_before(op, before)
     op.parent, op._prev_op, op._next_op, before._prev_op = block, previous, before, op
     if previous is None:
         block._first_op = op
     else:
         previous._next_op = op
+    return None
 
 
 def resume_from(parser: AttrParser, position: int) -> None:

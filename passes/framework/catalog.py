@@ -135,6 +135,5 @@ def _selected(
     )
 
 
-_remembered_selection = lru_cache(maxsize=16)(
-    _selected
-)  # with its index, which is much of a small model's time
+# A selection has its index, and building that is much of a small model's time.
+_remembered_selection = lru_cache(maxsize=16)(_selected)

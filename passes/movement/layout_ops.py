@@ -153,7 +153,8 @@ def moved_to(op: Op, layout: Layout, graph: Graph) -> Move | None:
     """`op` on operands in `layout`, if it can work there. Each neighbouring border asks, so the answer is kept."""
     known = graph.derived(op, _no_moves)
     if layout not in known:
-        known[layout] = _move(op, layout, graph)
+        with graph.before(op):
+            known[layout] = _move(op, layout, graph)
     return known[layout]
 
 

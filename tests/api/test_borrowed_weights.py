@@ -98,3 +98,18 @@ def test_python_holds_no_copy_of_all_the_weights():
     finally:
         tracemalloc.stop()
     assert peak < original.ByteSize() / 4
+
+
+def test_a_weight_that_a_users_rule_keeps_does_not_follow_later_changes():
+    extension, kept = xonnx.Extension(), []
+
+    @extension.rewrite("MatMul")
+    def keep_weight(op, graph):
+        kept.append(graph.fact(op.operands[1]).value)
+
+    original = with_weights(
+        f"(float[n, {SIZE}] x) => (float[n, {SIZE}] y) {{ y = MatMul(x, w) }}", w=weight(0)
+    )
+    xonnx.optimize(original, extensions=[extension])
+    original.graph.initializer[0].raw_data = bytes(4 * SIZE * SIZE)
+    assert np.array_equal(kept[0].array, weight(0))

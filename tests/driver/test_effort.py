@@ -1,5 +1,7 @@
 """The driver imports and tries only the rules that can apply, and gives the same result as if it tried all."""
 
+import functools
+import itertools
 import subprocess
 import sys
 
@@ -9,6 +11,7 @@ from models_in_text import SHAPE_CHAIN, model, saved
 import xonnx
 from xonnx.driver.rules import RuleSet, Topic
 from xonnx.passes.framework.catalog import built_in_rules
+from xonnx.patterns import Term
 
 TOPICS = [entry for entry in built_in_rules().entries if isinstance(entry, Topic)]
 BRANCH = """(bool c, float[2] x) => (float[2] y) {
@@ -74,3 +77,54 @@ def test_the_quick_look_at_a_pattern_turns_no_match_away(product, inverse):
     assert report.rules["divide_instead_of_reciprocal"].applied == (
         inverse in ("Reciprocal(z)", "Div(one, z)")
     )
+
+
+def steps(work):
+    """The lines of Python that `work` runs."""
+    count, before = itertools.count(), sys.gettrace()
+    sys.settrace(trace := lambda *_: (next(count), trace)[1])
+    try:
+        work()
+    finally:
+        sys.settrace(before)
+    return next(count)
+
+
+def test_a_pattern_that_shares_a_term_takes_time_in_proportion_to_its_depth():
+    squares = " ".join(f"x{n + 1} = Mul(x{n}, x{n})" for n in range(16))
+    original = model(f"(float[n] x0) => (float[n] x16) {{ {squares} }}")
+
+    def effort(depth):
+        extension = xonnx.Extension()
+
+        @extension.rule()
+        def power(x: Term):
+            yield functools.reduce(lambda y, _: y * y, range(depth), x)
+
+        return steps(lambda: xonnx.optimize(original, extensions=[extension]))
+
+    effort(1)  # for its imports
+    assert effort(12) < 3 * effort(6)
+
+
+def test_a_wide_value_that_is_read_many_times_is_searched_for_weighted_sums_once():
+    def effort(width):
+        parts = ", ".join(f"s{n}" for n in range(width))
+        original = model(f"""(float[{width}] x) => (float[1] y) <float k = {{3}}> {{
+            {parts} = Split<num_outputs = {width}>(x)
+            most = Max({parts}) total = Sum({", ".join(["most"] * width)})
+            a = Mul(total, k) b = Mul(a, k) y = Floor(b)
+        }}""")
+        return steps(lambda: xonnx.optimize(original))
+
+    effort(2)
+    assert effort(800) < 5 * effort(200)
+
+
+def test_an_index_does_not_grow_with_the_names_that_models_use():
+    index = built_in_rules().index
+    prompt, _ = index["Add", frozenset(), False]
+    for number in range(2000):
+        assert not index[f"my.Op{number}", frozenset(), False][1].rules
+        assert prompt[frozenset({f"my.Op{number}"})] == prompt[frozenset()]
+    assert len(index) < 1000 and len(prompt) < 1000

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from models_in_text import ROOT
 from xdsl.dialects import test
 from xdsl.dialects.builtin import i32, i64
@@ -24,7 +25,9 @@ from xonnx.ir.internals import (
     set_type,
 )
 
-PRIVATE = re.compile(r"(?<!self)\._(operands|operand_uses|type|name|next_use|next_op|prev_op|args)\b")
+PRIVATE = re.compile(
+    r"(?<!self)\._(operands?(_uses)?|operation|index|type|name|(next|prev)_use|(next|prev|first|last)_op|args)\b"
+)
 
 
 def test_one_module_touches_private_fields():
@@ -100,6 +103,8 @@ def test_quick_edits_leave_the_lists_that_xdsl_would():
     readers = readers_of(x)
     assert replace_uses(x, y) == readers and x.first_use is None and y.uses.get_length() == 5
     assert (tuple(first.operands), tuple(middle.operands)) == ((y, y), (y,))
+    with pytest.raises(ValueError, match="already attached"):
+        insert_new(first, last)
     extra = Quick.make([], [])
     insert_new(extra, last)
     for op, left in ((extra, [first, middle, last]), (first, [middle, last]), (last, [middle])):

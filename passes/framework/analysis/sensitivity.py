@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cache, cached_property
+from itertools import filterfalse
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
@@ -61,7 +62,12 @@ _BOUNDED = (
     "Tanh",
 )
 _DIVISORS = {"BitCast": _ALL, "Div": slice(1, 2), "Pow": slice(1), "Reciprocal": _ALL}
-_CAUSES = frozenset((*_STEPS, *_PERIODIC, *_DIVISORS, "Cast", "CastLike", "MaxPool", "QuantizeLinear"))
+_CAUSES = {
+    *_STEPS,
+    *_PERIODIC,
+    *_DIVISORS,
+    *"Cast CastLike DynamicQuantizeLinear MaxPool QuantizeLinear".split(),
+}
 
 _BLIND_TO_ELEMENTS = frozenset("Dim EyeLike RandomNormalLike RandomUniformLike Shape Size".split())
 _LOSING_ZEROS_SIGN = frozenset(
@@ -166,6 +172,7 @@ class Sensitivity:
                 pending += self._sources(value, hazard)
 
     def _caused_by(self, op: Operation) -> Iterator[tuple[Hazard, Sequence[SSAValue]]]:
+        """It is asked only about the standard operators that are in `_CAUSES`, and about all others."""
         operands = operands_of(op)
         kind = op.kind if isinstance(op, OnnxOp) else op.name
         if kind in _STEPS:
@@ -245,14 +252,17 @@ class Sensitivity:
 
     def _follows_weighted_sum(self, value: SSAValue) -> bool:
         """Whether every element is computed from a weighted sum, with no step between that defines it again."""
-        known = self._follows_sum
-        pending = [] if value in known else [(value, *self._summed_from(value))]
+        known, pending = self._follows_sum, [value]
         while pending:
-            top, combine, sources = pending.pop()
-            if waiting := [(source, *self._summed_from(source)) for source in sources if source not in known]:
-                pending += (top, combine, sources), *waiting
+            top = pending[-1]
+            if top in known:
+                pending.pop()
+                continue
+            combine, sources = self._summed_from(top)
+            if waiting := list(filterfalse(known.__contains__, sources)):
+                pending += waiting
             else:
-                known[top] = combine(map(known.__getitem__, sources))
+                known[pending.pop()] = combine(map(known.__getitem__, sources))
         return known[value]
 
     def _summed_from(self, value: SSAValue) -> tuple[Combine, Sequence[SSAValue]]:
@@ -285,7 +295,7 @@ def _is_standard(kind: str) -> bool:
 def _is_harmless(cls: type[Operation]) -> bool:
     """Whether no operation of this class causes a hazard, which holds for most."""
     kind = getattr(cls, "kind", "") if issubclass(cls, OnnxOp) else ""
-    return _is_standard(kind) and kind not in _CAUSES and "DynamicQuantize" not in kind
+    return _is_standard(kind) and kind not in _CAUSES
 
 
 def _arguments(op: Operation) -> list[SSAValue]:

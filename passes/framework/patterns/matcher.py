@@ -19,6 +19,8 @@ Bindings: TypeAlias = dict[Term, Any]
 
 TENSORS = ("Term", "Const")
 
+_GLANCE_DEPTH = 4  # `may_match` takes time exponential in it where a pattern shares a term
+
 
 def _wanted(node: Node, kind: str) -> dict[str | int, Any]:
     """What the pattern has for each input and attribute, under the keys of `given`."""
@@ -38,24 +40,25 @@ class Matcher:
         self.explain: Callable[[], str] | None = None
         self._given: dict[Op, dict[str | int, Any]] = {}
 
-    def may_match(self, term: Any, value: Value) -> bool:
-        """A quick look at the kinds of the producers alone, which turns most nodes away."""
+    def may_match(self, term: Any, value: Value, depth: int = _GLANCE_DEPTH) -> bool:
+        """A quick look at the kinds of the nearest producers alone, which turns most nodes away."""
         while isinstance(term, Sole):
             term = term.inner
         if isinstance(term, Either):
-            return self.may_match(term.first, value) or self.may_match(term.second, value)
-        if not isinstance(term, Node):
+            return self.may_match(term.first, value, depth) or self.may_match(term.second, value, depth)
+        if not depth or not isinstance(term, Node):
             return True
         op = self.graph.producer(value, str(term.kind))
         if op is None:
             return False
-        have, wanted = op.operands, term.operands
+        have, wanted, depth = op.operands, term.operands, depth - 1
         if len(have) == len(wanted) == 2:
-            return (self.may_match(wanted[0], have[0]) and self.may_match(wanted[1], have[1])) or (
-                self.may_match(wanted[0], have[1]) and self.may_match(wanted[1], have[0])
-            )
+            for a, b in (have, have[::-1]):
+                if self.may_match(wanted[0], a, depth) and self.may_match(wanted[1], b, depth):
+                    return True
+            return False
         # A later input may have moved between versions of the operator.
-        return not (have and wanted) or self.may_match(wanted[0], have[0])
+        return not (have and wanted) or self.may_match(wanted[0], have[0], depth)
 
     def matches(self, term: Term, value: Value, bound: Bindings) -> Iterator[Bindings]:
         graph = self.graph
