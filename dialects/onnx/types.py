@@ -108,21 +108,26 @@ def dtype_of(element: Attribute) -> DType | None:
 def tensor_type(dtype: DType | None, shape: tuple[int | None, ...] | None) -> Attribute:
     """None stands for an unknown element type, rank or size."""
     if shape is None:
-        return UnrankedTensorType(element_type(dtype))
-    return TensorType(element_type(dtype), [DYNAMIC_INDEX if size is None else size for size in shape])
+        made = UnrankedTensorType(element_type(dtype))
+    else:
+        made = TensorType(element_type(dtype), [DYNAMIC_INDEX if size is None else size for size in shape])
+    notes: Any = made.__dict__
+    notes["_onnx_parts"] = dtype, _sizes_of(made)  # which spares `tensor_parts` a table of all types
+    return made
+
+
+def _sizes_of(type_: Attribute) -> tuple[int | None, ...] | None:
+    if not isinstance(type_, TensorType):
+        return None
+    return tuple(size if size >= 0 else None for size in type_.get_shape())
 
 
 def tensor_parts(type_: Attribute) -> tuple[DType | None, tuple[int | None, ...] | None] | None:
     """The arguments of `tensor_type`, or None for a type that is no tensor."""
     notes: Any = type_.__dict__  # types are immutable and shared, and hashing one is slow
     if "_onnx_parts" not in notes:
-        parts = None
-        if isinstance(type_, TensorType):
-            shape = tuple(size if size >= 0 else None for size in type_.get_shape())
-            parts = dtype_of(type_.element_type), shape
-        elif isinstance(type_, UnrankedTensorType):
-            parts = dtype_of(type_.element_type), None
-        notes["_onnx_parts"] = parts
+        is_tensor = isinstance(type_, TensorType | UnrankedTensorType)
+        notes["_onnx_parts"] = (dtype_of(type_.element_type), _sizes_of(type_)) if is_tensor else None
     return notes["_onnx_parts"]
 
 
