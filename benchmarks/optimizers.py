@@ -15,6 +15,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import onnx
+import onnx.parser
 import onnxruntime
 import onnxsim
 
@@ -53,6 +54,24 @@ def whole_process(tool, source, target):
     if isinstance(program, str):
         program = [sys.executable, "-c", f"import sys; target, source = sys.argv[1:]; {program}"]
     return seconds(lambda: subprocess.run([*program, target, source], capture_output=True, timeout=900))
+
+
+def least_times(source, scratch, repeat):
+    """By tool. They take turns, so that a slow spell of the machine falls on all of them."""
+    least = {}
+    for _ in range(repeat):
+        for tool in (tool for tool in PROGRAMS if least.get(tool, 0) < 10):
+            taken = whole_process(tool, source, scratch / f"{source.stem}.{tool}.onnx")
+            least[tool] = min(taken, least.get(tool, taken))
+    return least
+
+
+def start_up_times(repeat):
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "one_node.onnx")
+        text = '<ir_version: 8, opset_import: ["" : 17]> g (float[1] x) => (float[1] y) { y = Relu(x) }'
+        onnx.save(onnx.parser.parse_model(text), source)
+        return least_times(source, Path(scratch), repeat)
 
 
 def node_count(graph):
@@ -101,12 +120,10 @@ def measure(source, scratch, repeat, tolerance):
         onnx.load(source),
     )
     results = {}
-    for tool in PROGRAMS:
+    for tool, taken in least_times(source, scratch, repeat).items():
         target = scratch / f"{source.stem}.{tool}.onnx"
-        taken = [whole_process(tool, source, target)]
-        taken += [whole_process(tool, source, target) for _ in range(repeat - 1) if taken[0] < 10]
         if is_right(reference, target):
-            results[tool] = node_count(onnx.load(target).graph), min(taken)
+            results[tool] = node_count(onnx.load(target).graph), taken
     if "xonnx" not in results:
         sys.exit(f"xonnx is wrong on {source}")
     ours = scratch / f"{source.stem}.xonnx.onnx"
@@ -144,15 +161,24 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--repeat", type=int, default=3, help="a time is the best of this many runs")
-    parser.add_argument("--tolerance", type=float, help="as --check-tolerance, for the result of every tool")
+    parser.add_argument(
+        "--tolerance",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "SHARE"),
+        help="as --check-tolerance, for every tool's result on one model",
+    )
     arguments = parser.parse_args()
+    tolerances = {name: float(share) for name, share in arguments.tolerance}
     row("Model", "Before", *PROGRAMS)
     row("---", *["--:"] * (len(PROGRAMS) + 1))
+    row("One node", 1, *(f"({taken:.2f} s)" for taken in start_up_times(arguments.repeat).values()))
     table, unsettled = {}, []
     for name in arguments.names or sorted(path.stem for path in arguments.folder.glob("*.onnx")):
         with tempfile.TemporaryDirectory() as scratch:
             before, results, table[name], settled = measure(
-                arguments.folder / f"{name}.onnx", Path(scratch), arguments.repeat, arguments.tolerance
+                arguments.folder / f"{name}.onnx", Path(scratch), arguments.repeat, tolerances.get(name)
             )
         row(
             name,
