@@ -108,9 +108,8 @@ class Driver:
         while (op := worklist.pop()) is not None or self._find_more_work():
             if op is None:
                 continue
-            if (op.regions or len(operands_of(op)) + len(op.results) > _MAX_NARROW) and graph.postpone_costly(
-                op
-            ):
+            is_costly = op.regions or len(operands_of(op)) + len(op.results) > _MAX_NARROW
+            if is_costly and graph.postpone_costly(op):
                 continue
             report.visits += 1
             if report.on_progress is not None and not report.visits % _PROGRESS_INTERVAL:

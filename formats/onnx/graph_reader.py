@@ -225,21 +225,25 @@ class GraphReader:
                 regions = self._read_regions(graphs, schema, notes)
         if callee:
             cls, fixed = CallOp, {CALLEE: callee.symbol}
-        result_types = self._result_types(outputs, notes)
+        result_types, is_plain_constant = self._result_types(outputs, notes), False
         if cls is ConstantOp:
             notes[keys.CONSTANT_NODE] = _UNIT
             value = properties.get("value") or properties.get("sparse_value")
             if type(value) in (TensorAttr, SparseAttr) and len(outputs) == 1:
                 result_types = [_constant_type(value)]
                 notes.pop(RESULT_DIMS, None)
-                if not operands and len(properties) == 1 and type(properties.get("value")) is TensorAttr:
-                    schema = schema if regions else None  # there is nothing left to check
+                is_plain_constant = (
+                    not operands
+                    and len(properties) == 1
+                    and "value" in properties
+                    and type(value) is TensorAttr
+                )
         if fixed:
             notes.update(fixed)
         if fields or has_unknown_fields(node):
             notes.update(read_notes(node, _CALL_FIELDS if callee else _NODE_FIELDS))
         op = cls.make(operands, result_types, properties, notes, regions)
-        if schema:
+        if schema and not is_plain_constant:
             check_signature(op, schema)
         elif callee:
             check_call(op, callee.inputs, callee.outputs)
