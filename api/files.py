@@ -79,8 +79,10 @@ def is_model_proto(source: object) -> bool:
     return getattr(getattr(source, "DESCRIPTOR", None), "full_name", None) == "onnx.ModelProto"
 
 
-def module_from(source: Source, extensions: Iterable[Extension] = ()) -> ModuleOp:
-    """A module that the caller may change."""
+def module_from(
+    source: Source, extensions: Iterable[Extension] = (), *, may_borrow: bool = False
+) -> ModuleOp:
+    """A module that the caller may change. `WeightSource` explains `may_borrow`."""
     if isinstance(source, ModuleOp):
         return source.clone()
     if isinstance(source, str | os.PathLike):
@@ -89,4 +91,4 @@ def module_from(source: Source, extensions: Iterable[Extension] = ()) -> ModuleO
         raise InputError(f"expected a path, a ModelProto or a module, not a {type(source).__name__}")
     from ..formats.onnx.reader import read_model
 
-    return read_model(source)
+    return read_model(source, may_borrow=may_borrow)

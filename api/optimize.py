@@ -27,7 +27,7 @@ from .arguments import (
     as_tuple,
     wrong,
 )
-from .files import Path, is_model_proto
+from .files import Path, is_model_proto, module_from
 from .job import CheckRequest, Job, run
 from .pipelines import parse_pipeline
 
@@ -147,7 +147,8 @@ def optimize(
         signature=as_name("signature", signature),
         attachment=attachment,
     )
-    module = model if isinstance(model, ModuleOp) else _read(model, may_borrow=not extensions)
+    # A borrowed weight must not outlive the call, which it could in the hands of a user's rule.
+    module = model if isinstance(model, ModuleOp) else module_from(model, may_borrow=not extensions)
     run(job, module, None if isinstance(model, ModuleOp) else model)
     for gap in verifier.gaps() if verifier else ():
         warnings.warn(gap, stacklevel=2)
@@ -156,11 +157,3 @@ def optimize(
     from ..formats.onnx.writer import write_model
 
     return cast(Model, write_model(module))
-
-
-def _read(model: ModelProto, *, may_borrow: bool) -> ModuleOp:
-    """A borrowed weight must not outlive the call, which it could in the hands of a user's rule."""
-    from ..formats.io.weights_in import WeightSource
-    from ..formats.onnx.reader import read_model_from
-
-    return read_model_from(model, WeightSource(may_borrow=may_borrow))

@@ -41,13 +41,9 @@ class Available:
         filed = self._filed[block].get(key)
         if filed is None:
             return []
-        live = list(filed)
-        for value in filed:
-            if not self._lives_in(value, block):
-                live = [value for value in filed if self._lives_in(value, block)]
-                self._filed[block][key] = dict.fromkeys(live)
-                break
-        return live
+        for value in [value for value in filed if not self._lives_in(value, block)]:
+            del filed[value]
+        return list(filed)
 
     def before(self, key: Hashable, op: Operation) -> list[SSAValue]:
         """The live values that `op` could use, those of outer blocks first."""

@@ -84,18 +84,17 @@ class Rewriter(Bookkeeping):
     def users(self, value: SSAValue) -> list[Operation]:
         """In program order. Those after the current operation may have no facts yet."""
         self._watch(value)
-        readers = readers_of(value)
-        return readers if len(readers) < 2 else self._in_order(readers)
+        return self._in_order(readers_of(value))
 
-    def _in_order(self, readers: Sequence[Operation]) -> list[Operation]:
+    def _in_order(self, readers: list[Operation]) -> list[Operation]:
         positions = self.worklist.positions
-        return sorted(set(readers), key=lambda op: positions.get(op, ()))
+        return readers if len(readers) < 2 else sorted(set(readers), key=lambda op: positions.get(op, ()))
 
     def few_users(self, value: SSAValue, limit: int) -> list[Operation] | None:
         """As `users`, but None for a value with over `limit` uses, at a cost that does not grow with them."""
         self._watch(value)
         readers = readers_of(value, limit + 1)
-        return None if len(readers) > limit else readers if len(readers) < 2 else self._in_order(readers)
+        return None if len(readers) > limit else self._in_order(readers)
 
     def find_user(self, value: SSAValue, test: Callable[[Operation], object]) -> Operation | None:
         """One of the readers that pass `test`. Unlike `users`, it looks no further than that one."""

@@ -63,8 +63,7 @@ class Fact(NamedTuple):
 
     @property
     def static_shape(self) -> tuple[int, ...] | None:
-        shape: Any = self.shape
-        return None if shape is None or Expr in map(type, shape) else shape
+        return None if self.shape is None else all_ints(self.shape)
 
     @property
     def ints(self) -> tuple[int, ...] | None:

@@ -50,9 +50,11 @@ _FUNCTION_FIELDS = frozenset(
 )
 
 
-def read_model(proto: pb.ModelProto, folder: str | os.PathLike[str] | None = None) -> ModuleOp:
+def read_model(
+    proto: pb.ModelProto, folder: str | os.PathLike[str] | None = None, *, may_borrow: bool = False
+) -> ModuleOp:
     """A module whose structure is verified. External data is looked for in `folder`."""
-    return read_model_from(proto, WeightSource(folder))
+    return read_model_from(proto, WeightSource(folder, may_borrow=may_borrow))
 
 
 def read_model_from(proto: pb.ModelProto, source: WeightSource) -> ModuleOp:

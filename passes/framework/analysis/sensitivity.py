@@ -146,7 +146,7 @@ class Sensitivity:
     def _catch_up(self) -> None:
         changed, self.changed = self.changed, {}
         for op in changed:
-            if type(op) is ConstantOp or (block := op.parent) is None or not (operands_of(op) or op.regions):
+            if not (operands_of(op) or op.regions) or (block := op.parent) is None:
                 continue
             is_last = op is block.last_op
             if is_last or not _is_harmless(type(op)):
